@@ -1,0 +1,170 @@
+// Weighted graphs as sparse rows: neighbour graphs, their components, and vertex orders.
+#pragma once
+
+#include <queue>
+
+#include "lowdim/neighbors/search.hpp"
+
+namespace lowdim {
+
+/// The undirected graph with an edge wherever `directed` has one either way, at the smaller of the
+/// two lengths. Loops are dropped; zero-length edges are kept. Columns ascend within each row.
+inline Sparse undirected(SparseView directed) {
+    const Sparse backward = transpose(directed), forward = transpose(backward);
+    Sparse graph{directed.cols};
+    graph.reserve(2 * directed.entries());
+    for (Index i = 0; i < directed.rows; ++i) {
+        merge_rows(forward, i, backward, i, infinity, [&](Id j, double out, double in) {
+            if (j != i) graph.add(j, std::min(out, in));
+        });
+        graph.end_row();
+    }
+    return graph;
+}
+
+/// The undirected graph that joins each row of `x` to its neighbours, with distances as lengths.
+inline Sparse neighbor_graph(const Data& x, Neighborhood wanted, const Metric& metric = {},
+                             const Context& context = {}) {
+    return undirected(
+        neighbor_lists(checked_search(x, nullptr, metric, context), wanted, metric, context));
+}
+
+struct Components {
+    Index count = 0;
+    std::vector<Id> labels;  ///< Numbered in the order of their first vertices.
+};
+
+/// Disjoint sets, each named by its lowest member.
+class UnionFind {
+public:
+    explicit UnionFind(Index n) : parent_(identity_order(n)) {}
+
+    void join(Id a, Id b) {
+        a = find(a), b = find(b);
+        parent_[std::max(a, b)] = std::min(a, b);
+    }
+    Components components() {
+        Components result{0, std::vector<Id>(parent_.size())};
+        for (Id v = 0; v < std::ssize(parent_); ++v)
+            result.labels[v] = find(v) == v ? Id(result.count++) : result.labels[find(v)];
+        return result;
+    }
+
+private:
+    Id find(Id v) {
+        while (parent_[v] != v) v = parent_[v] = parent_[parent_[v]];
+        return v;
+    }
+
+    std::vector<Id> parent_;
+};
+
+inline Components connected_components(SparseView graph) {
+    UnionFind sets(graph.rows);
+    for (Id v = 0; v < graph.rows; ++v)
+        for (Index e = graph.starts[v]; e < graph.starts[v + 1]; ++e)
+            sets.join(v, graph.indices[e]);
+    return sets.components();
+}
+
+/// The graph with an edge added between the closest points of each two components.
+inline Sparse joined_at_closest_points(SparseView graph, const Components& parts,
+                                       const Pairs& distance, const Context& context) {
+    using Link = std::tuple<double, Id, Id>;
+    require_memory(60 * square(double(parts.count)),
+                   message("Joining ", parts.count, " components"),
+                   "Use more neighbours or a larger radius.");
+    std::vector<Link> links(parts.count * parts.count, {infinity, 0, 0});
+    std::mutex lock;
+    for_each_strip(distance, context, [&](Range rows, ConstView strip) {
+        std::vector<Link> own;
+        for (Id i = Id(rows.begin); i < rows.end; ++i) {
+            own.assign(parts.labels[i], {infinity, 0, 0});
+            for (Id j = 0; j < strip.cols; ++j)
+                if (const Id part = parts.labels[j]; part < parts.labels[i])
+                    own[part] = std::min(own[part], {strip(i - rows.begin, j), i, j});
+            const std::scoped_lock guard(lock);
+            Link* const best = &links[parts.labels[i] * parts.count];
+            for (std::size_t part = 0; part < own.size(); ++part)
+                best[part] = std::min(best[part], own[part]);
+        }
+    });
+    Sparse joined{graph.cols};
+    for (Id i = 0; i < graph.rows; ++i) {
+        for (Index e = graph.starts[i]; e < graph.starts[i + 1]; ++e)
+            joined.add(graph.indices[e], graph.values[e]);
+        for (const auto& [length, from, to] :
+             std::span(&links[parts.labels[i] * parts.count], parts.labels[i]))
+            if (from == i) joined.add(to, length);
+        joined.end_row();
+    }
+    return undirected(joined);
+}
+
+/// The same graph with vertex `order[i]` renamed to i.
+inline Sparse renumbered(SparseView graph, const std::vector<Id>& order) {
+    const std::vector<Id> place = inverse_order(order);
+    Sparse result{graph.cols};
+    result.reserve(graph.entries());
+    for (const Id v : order) {
+        for (Index e = graph.starts[v]; e < graph.starts[v + 1]; ++e)
+            result.add(place[graph.indices[e]], graph.values[e]);
+        result.end_row();
+    }
+    return result;
+}
+
+/// Extends `queue`, whose vertices from `head` on are marked in `seen`, by breadth-first search.
+inline void breadth_first(SparseView graph, std::vector<Id>& queue, std::size_t head,
+                          std::vector<char>& seen) {
+    std::size_t tail = queue.size();
+    // One slot past the end lets the loop write before it knows whether the vertex is new.
+    queue.resize(graph.rows + 1);
+    for (; head < tail; ++head)
+        for (Index e = graph.starts[queue[head]], last = graph.starts[queue[head] + 1]; e < last;
+             ++e) {
+            const Id u = queue[tail] = graph.indices[e];
+            tail += !seen[u];
+            seen[u] = true;
+        }
+    queue.resize(tail);
+}
+
+/// Closest first.
+using VertexQueue =
+    std::priority_queue<std::pair<double, Id>, std::vector<std::pair<double, Id>>, std::greater<>>;
+
+/// An order of the vertices in which each run of `run` is a tight cluster, and the runs advance
+/// through the graph as a front.
+inline std::vector<Id> locality_order(SparseView graph, Index run, const Context& context) {
+    const Id n = Id(graph.rows);
+    std::vector<char> seen(n, false), placed(n, false);
+    std::vector<Id> front, order, reached_from(n, -1);
+    for (Id v = 0; v < n; ++v) {
+        if (std::exchange(seen[v], true)) continue;
+        front.push_back(v);
+        if (graph.entries(v) > 0) breadth_first(graph, front, front.size() - 1, seen);
+    }
+    for (const Id seed : front) {
+        if (placed[seed]) continue;
+        context.poll();
+        VertexQueue queue;
+        queue.emplace(0, seed);
+        for (Index steps = 0; !queue.empty() && steps < 16 * run;) {
+            const auto [distance, v] = queue.top();
+            queue.pop();
+            if (std::exchange(reached_from[v], seed) == seed) continue;
+            ++steps;
+            if (!std::exchange(placed[v], true)) {
+                order.push_back(v);
+                if (std::ssize(order) % run == 0) break;
+            }
+            for (Index e = graph.starts[v]; e < graph.starts[v + 1]; ++e)
+                if (reached_from[graph.indices[e]] != seed)
+                    queue.emplace(distance + graph.values[e], graph.indices[e]);
+        }
+    }
+    return order;
+}
+
+}  // namespace lowdim

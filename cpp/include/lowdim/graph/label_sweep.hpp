@@ -1,0 +1,115 @@
+// Shortest paths from many sources at once. Each vertex holds one distance per source in a few
+// vectors; nearby sources reach most vertices in the same order, so a few sweeps settle them all.
+#pragma once
+
+#include "lowdim/graph/graph.hpp"
+
+namespace lowdim {
+
+class LabelSweep {
+public:
+    static constexpr Index width = 16;
+
+    /// The distances of a vertex, one per source.
+    double* labels(Index vertex) const { return labels_.data() + vertex * width; }
+
+    /// Starts a search in which the caller fills in the final labels of the first `known` vertices.
+    void reset(SparseView graph, Index known = 0) {
+        graph_ = graph, known_ = known;
+        labels_.reserve(graph.rows * width);
+        std::fill(labels(known), labels(graph.rows), infinity);
+        seeds_.clear();
+    }
+
+    /// Lets source `lane` enter the graph at `vertex`, having come `distance` already.
+    void seed(Index lane, Id vertex, double distance) {
+        labels(vertex)[lane] = std::min(labels(vertex)[lane], distance);
+        seeds_.push_back({lane, vertex, distance});
+    }
+
+    /// Label correction, in breadth-first order and then back, until nothing changes.
+    void sweep() {
+        dirty_.assign(graph_.rows, false);
+        order_.clear();
+        for (const Seed& s : seeds_)
+            if (!std::exchange(dirty_[s.vertex], true)) order_.push_back(s.vertex);
+        breadth_first(graph_, order_, 0, dirty_);
+        std::erase_if(order_, [&](Id v) { return v < known_; });
+        // Graphs whose hop counts say little about their distances could need n sweeps.
+        const Index budget = 48 * std::ssize(order_);
+        Index work = 0;
+        for (bool changed = true; changed; work += std::ssize(order_) / 32) {
+            if (work > budget) return dijkstra();
+            changed = false;
+            for (const Id v : order_)
+                if (dirty_[v]) ++work, changed |= relax(v);
+        }
+    }
+
+    /// The same labels by Dijkstra's algorithm, one source after another.
+    void dijkstra() {
+        for (Index lane = 0; lane < width; ++lane) {
+            VertexQueue queue;
+            for (const Seed& s : seeds_)
+                if (s.lane == lane) queue.emplace(s.distance, s.vertex);
+            if (queue.empty()) continue;
+            single_.assign(graph_.rows, infinity);
+            for (const Seed& s : seeds_)
+                if (s.lane == lane) single_[s.vertex] = std::min(single_[s.vertex], s.distance);
+            while (!queue.empty()) {
+                const auto [distance, v] = queue.top();
+                queue.pop();
+                if (distance > single_[v]) continue;
+                for (Index e = graph_.starts[v]; e < graph_.starts[v + 1]; ++e)
+                    if (const double through = distance + graph_.values[e];
+                        through < single_[graph_.indices[e]])
+                        queue.emplace(single_[graph_.indices[e]] = through, graph_.indices[e]);
+            }
+            for (Index v = known_; v < graph_.rows; ++v) labels(v)[lane] = single_[v];
+        }
+    }
+
+private:
+    struct Seed {
+        Index lane;
+        Id vertex;
+        double distance;
+    };
+
+    /// Pulls a vertex's labels from its neighbours; if they fell, the neighbours must look again.
+    LOWDIM_INLINE bool relax(Id v) {
+        constexpr int lanes = Doubles::size, vectors = width / lanes;
+        double* const own = labels(v);
+        char* const dirty = dirty_.data();
+        const Id* const neighbors = graph_.indices;
+        const Index first = graph_.starts[v], last = graph_.starts[v + 1];
+        Doubles best[vectors];
+        LOWDIM_UNROLL for (int i = 0; i < vectors; ++i) best[i] = Doubles::load(own + i * lanes);
+        for (Index e = first; e < last; ++e) {
+            const double* const other = labels(neighbors[e]);
+            const Doubles length = graph_.values[e];
+            LOWDIM_UNROLL for (int i = 0; i < vectors; ++i) {
+                best[i] = min(best[i], Doubles::load(other + i * lanes) + length);
+            }
+        }
+        Doubles fell = 0.0;
+        LOWDIM_UNROLL for (int i = 0; i < vectors; ++i) {
+            fell = fell | (best[i] < Doubles::load(own + i * lanes));
+            best[i].store(own + i * lanes);
+        }
+        dirty[v] = false;
+        if (!fell.bits()) return false;
+        for (Index e = first; e < last; ++e) dirty[neighbors[e]] = true;
+        return true;
+    }
+
+    SparseView graph_;
+    Index known_ = 0;
+    Buffer<double> labels_;
+    std::vector<Seed> seeds_;
+    std::vector<Id> order_;
+    std::vector<char> dirty_;
+    std::vector<double> single_;
+};
+
+}  // namespace lowdim

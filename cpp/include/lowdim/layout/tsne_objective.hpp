@@ -1,0 +1,232 @@
+// t-SNE's cost, KL(P || Q), and its gradient: by Barnes-Hut on sparse P, or exactly on dense P.
+//   dKL/dy_i = c sum_j (exaggeration p_ij - q_ij / Z) w_ij (y_i - y_j),  c = 2 (dof + 1) / dof.
+#pragma once
+
+#include <mutex>
+
+#include "lowdim/layout/affinities.hpp"
+#include "lowdim/layout/force_tree.hpp"
+#include "lowdim/layout/pair_forces.hpp"
+
+namespace lowdim {
+
+using Points = Matrix<float>;
+
+class TsneObjective {
+public:
+    virtual ~TsneObjective() = default;
+    virtual void gradient(const Points& y, double exaggeration, Points& out,
+                          const Context& context) = 0;
+    /// The divergence at `y`. Unless `exact`, Z may be as approximate as the gradient is.
+    virtual double divergence(const Points& y, bool exact, const Context& context) = 0;
+
+protected:
+    static double gradient_constant(Index dims) { return 2 + 2 / double(degrees_of_freedom(dims)); }
+};
+
+template <int Dims>
+class BarnesHutObjective : public TsneObjective {
+public:
+    BarnesHutObjective(Affinities p, double angle, const Context& context)
+        : n_(p.rows()),
+          p_(std::move(p)),
+          angle_(angle),
+          order_(identity_order(n_)),
+          tree_(n_),
+          local_(Points::Zero(n_, point_stride<Dims>)),
+          repulsion_(tree_.leaf_count()) {
+        entropy_ = parallel_sum(context, p_.starts.back() / Floats::size, 4096, [&](Range part) {
+            double sum = 0;
+            for (Index v = part.begin; v < part.end; ++v) {
+                const Floats value = Floats::load(&p_.values[v * Floats::size]);
+                sum -= (value * log(max(value, 1e-30f))).sum();
+            }
+            return sum;
+        });
+    }
+
+    void gradient(const Points& y, double exaggeration, Points& out,
+                  const Context& context) override {
+        load(y, context);
+        if (steps_ % rebuild_interval == 0) rebuild(y, context);
+        ++steps_;
+        const float push = float(gradient_constant(Dims) / repel(angle_, context));
+        const float pull = float(gradient_constant(Dims) * exaggeration);
+        forces_.resize(n_, Dims);
+        parallel_ranges(context, n_, 256, [&](Range rows) {
+            for (Index i = rows.begin; i < rows.end; ++i) {
+                Floats sums[Dims];
+                LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) sums[c] = 0.0f;
+                for_each_edge(i, [&](Floats p, const Floats(&gap)[Dims], Floats spread) {
+                    const Floats weight = p / spread;
+                    LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) sums[c] =
+                        fma(weight, gap[c], sums[c]);
+                });
+                const auto& pushed = repulsion_[tree_place_[i] / leaf_size].force;
+                LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) {
+                    forces_(i, c) =
+                        pull * dof * sums[c].sum() - push * pushed[c][tree_place_[i] % leaf_size];
+                }
+            }
+        });
+        for (Index i = 0; i < n_; ++i) std::copy_n(&forces_(i, 0), Dims, &out(order_[i], 0));
+    }
+
+    double divergence(const Points& y, bool exact, const Context& context) override {
+        load(y, context);
+        if (steps_ == 0) rebuild(y, context);
+        const double cross = parallel_sum(context, n_, 256, [&](Range rows) {
+            double total = 0;
+            for (Index i = rows.begin; i < rows.end; ++i) {
+                Floats sum = 0.0f;
+                for_each_edge(i, [&](Floats p, const Floats(&)[Dims], Floats spread) {
+                    sum = fma(p, log(spread * (1 / dof)), sum);
+                });
+                total += sum.sum();
+            }
+            return total;
+        });
+        return (dof + 1) / 2 * cross + std::log(repel(exact ? 0 : angle_, context)) - entropy_;
+    }
+
+private:
+    static constexpr Index leaf_size = ForceTree<Dims>::leaf_size, rebuild_interval = 10;
+    static constexpr float dof = float(degrees_of_freedom(Dims));
+
+    void load(const Points& y, const Context& context) {
+        parallel_ranges(context, n_, 8192, [&](Range rows) {
+            for (Index i = rows.begin; i < rows.end; ++i)
+                std::copy_n(&y(order_[i], 0), Dims, &local_(i, 0));
+        });
+    }
+
+    /// Now and then the points are also renamed in the tree's order, so that a point's neighbours
+    /// lie near it in memory. The map changes ever more slowly, so that is done ever more seldom.
+    void rebuild(const Points& y, const Context& context) {
+        tree_.rebuild(local_.leftCols(Dims), context);
+        if (steps_ == next_renumbering_) {
+            next_renumbering_ = 4 * next_renumbering_ + 2 * rebuild_interval;
+            p_ = p_.renumbered(tree_.order(), context);
+            std::vector<Id> composed(n_);
+            for (Index i = 0; i < n_; ++i) composed[i] = order_[tree_.order()[i]];
+            order_ = std::move(composed);
+            tree_ = ForceTree<Dims>(n_);
+            load(y, context);
+        }
+        tree_place_ = inverse_order(tree_.order());
+    }
+
+    /// Fills `repulsion_`, and returns Z.
+    double repel(double angle, const Context& context) {
+        tree_.refit(local_, angle, context);
+        const double z =
+            parallel_sum(context, tree_.leaf_count(), angle > 0 ? 16 : 4, [&](Range leaves) {
+                typename ForceTree<Dims>::Scratch scratch;
+                double sum = 0;
+                for (Index leaf = leaves.begin; leaf < leaves.end; ++leaf) {
+                    tree_.act_on_leaf(leaf, repulsion_[leaf], scratch);
+                    for (Index i = 0; i < tree_.leaf_points(leaf); ++i)
+                        sum += repulsion_[leaf].kernel[i] - 1;
+                }
+                return sum;
+            });
+        return std::max(z, 1e-30);
+    }
+
+    /// Calls `visit(p, y_i - y_j, dof + d^2)` for each vector's worth of point i's edges.
+    template <class Visit>
+    LOWDIM_INLINE void for_each_edge(Index i, Visit&& visit) const {
+        Floats own[Dims];
+        LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) own[c] = local_(i, c);
+        const float *const points = local_.data(), *const values = p_.values.data();
+        const Id* const ids = p_.indices.data();
+        for (Index e = p_.starts[i], last = p_.starts[i + 1]; e < last; e += Floats::size) {
+            Floats gap[Dims], spread = dof;
+            gather_points<Dims>(points, ids + e, gap);
+            LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) {
+                gap[c] = own[c] - gap[c];
+                spread = fma(gap[c], gap[c], spread);
+            }
+            visit(Floats::load(values + e), gap, spread);
+        }
+    }
+
+    Index n_;
+    Affinities p_;
+    double angle_, entropy_ = 0;
+    std::vector<Id> order_, tree_place_;  // local number to row of y, and to position in the tree
+    ForceTree<Dims> tree_;
+    Points local_, forces_;
+    std::vector<typename ForceTree<Dims>::Sums> repulsion_;
+    Index steps_ = 0, next_renumbering_ = 0;
+};
+
+/// All pairs, in double precision and any number of dimensions.
+class ExactObjective : public TsneObjective {
+public:
+    ExactObjective(const Pairs& distance, double perplexity, const Context& context)
+        : p_(distance.rows) {
+        const Index n = distance.rows;
+        p_.for_each(context,
+                    [](const Tile& tile) { std::fill_n(tile.values, SymmetricTiles::area, 0.0); });
+        std::vector<double> sigmas(n);
+        // Each entry receives exactly two terms, and their sum does not depend on who comes first.
+        std::mutex lock;
+        for_each_strip(distance, context, [&](Range rows, View<double> strip) {
+            Eigen::ArrayXd scratch;
+            for (Index i = rows.begin; i < rows.end; ++i) {
+                double* const row = strip.row(i - rows.begin);
+                row[i] = row[n - 1];
+                sigmas[i] = calibrate({row, std::size_t(n - 1)}, perplexity, scratch);
+                row[n - 1] = row[i];
+            }
+            const std::scoped_lock guard(lock);
+            for (Index j = 0; j < n; ++j)
+                for (Index i = rows.begin; i < rows.end; ++i)
+                    if (i != j)
+                        p_(std::max(i, j), std::min(i, j)) +=
+                            strip(i - rows.begin, j) / double(2 * n);
+        });
+        mean_sigma_ = std::accumulate(sigmas.begin(), sigmas.end(), 0.0) / double(n);
+    }
+
+    double mean_sigma() const { return mean_sigma_; }
+
+    void gradient(const Points& y, double exaggeration, Points& out,
+                  const Context& context) override {
+        const Rows at = y.cast<double>();
+        const PairForces pull = sum(
+            at, context, [](Doubles p, Doubles w, Doubles q) { return PairTerms{p * w, q, 0.0}; });
+        const PairForces push = sum(
+            at, context, [](Doubles, Doubles w, Doubles q) { return PairTerms{q * w, 0.0, 0.0}; });
+        out = (gradient_constant(y.cols()) *
+               (exaggeration * pull.forces - push.forces / (2 * pull.first)))
+                  .cast<float>();
+    }
+
+    double divergence(const Points& y, bool, const Context& context) override {
+        const PairForces sums = sum(y.cast<double>(), context, [](Doubles p, Doubles, Doubles q) {
+            return PairTerms{0.0, q, p * log(max(p, 1e-200) / max(q, 1e-200))};
+        });
+        return 2 * sums.second + std::log(2 * sums.first);
+    }
+
+private:
+    template <class Terms>
+    PairForces sum(const Rows& y, const Context& context, Terms terms) const {
+        const Index dof = degrees_of_freedom(y.cols());
+        return pair_forces(p_, y, context, [&](const Tile& tile) {
+            return [p = tile.values, dof, terms](Index at, Doubles squared) {
+                const Doubles w = double(dof) / (double(dof) + squared);
+                Doubles q = dof % 2 ? w : w * sqrt(w);
+                for (Index power = 3; power <= dof; power += 2) q = q * w;
+                return terms(Doubles::load(p + at), w, q);
+            };
+        });
+    }
+
+    SymmetricTiles p_;
+    double mean_sigma_ = 0;
+};
+
+}  // namespace lowdim

@@ -1,0 +1,95 @@
+// New points on a fitted t-SNE map. Each one alone minimises its own divergence from the fixed
+// map, sum_j p_j log(p_j Z / q_j), so its place does not depend on the other new points.
+#pragma once
+
+#include "lowdim/layout/tsne_objective.hpp"
+
+namespace lowdim {
+namespace detail {
+
+/// Sets `push` to sum_j q_j w_j (y - y_j) / Z over the whole map. Copies can run side by side.
+using Repulsion = std::function<void(const Vector& y, Vector& push)>;
+
+template <int Dims>
+std::function<Repulsion()> tree_repulsion(const Points& map, double angle, const Context& context) {
+    const auto tree = std::make_shared<ForceTree<Dims>>(map.rows());
+    tree->rebuild(map, context);
+    tree->refit(map, angle, context);
+    return [tree]() -> Repulsion {
+        return [tree, scratch = std::make_shared<typename ForceTree<Dims>::Scratch>()](
+                   const Vector& y, Vector& push) {
+            float point[Dims];
+            for (int c = 0; c < Dims; ++c) point[c] = float(y[c]);
+            typename ForceTree<Dims>::Sums sums;
+            tree->act_on_point(point, sums, *scratch);
+            for (int c = 0; c < Dims; ++c)
+                push[c] = sums.force[c][0] / std::max(sums.kernel[0], 1e-30);
+        };
+    };
+}
+
+inline Repulsion direct_repulsion(const Rows& map) {
+    return [&map](const Vector& y, Vector& push) {
+        const double dof = double(degrees_of_freedom(map.cols()));
+        double z = 1e-300;
+        push.setZero();
+        for (Index j = 0; j < map.rows(); ++j) {
+            const double w = dof / (dof + (y - map.row(j).transpose()).squaredNorm()),
+                         q = std::pow(w, (dof + 1) / 2);
+            push += q * w * (y - map.row(j).transpose());
+            z += q;
+        }
+        push /= z;
+    };
+}
+
+/// `near` holds the places of the point's neighbours, and `p` their probabilities.
+inline Vector place_point(const Rows& near, const Vector& p, const Repulsion& repulsion) {
+    const double dof = double(degrees_of_freedom(near.cols()));
+    const auto closeness = [&](const Vector& y) {
+        return (dof / (dof + (near.rowwise() - y.transpose()).rowwise().squaredNorm().array()))
+            .eval();
+    };
+    // Start on the neighbour that is best placed among the others: a mean could fall between
+    // clusters.
+    Vector y, push(near.cols());
+    double best = -infinity;
+    for (Index j = 0; j < near.rows(); ++j)
+        if (const double fit = (p.array() * closeness(near.row(j)).log()).sum(); fit > best)
+            best = fit, y = near.row(j);
+    // The attraction's curvature is at most the sum of its weights, which sets a safe step.
+    for (int step = 0; step < 40; ++step) {
+        const Vector weights = p.array() * closeness(y);
+        repulsion(y, push);
+        const Vector target = (near.transpose().lazyProduct(weights) + push) / weights.sum();
+        y += 0.5 * (target - y);
+    }
+    return y;
+}
+
+}  // namespace detail
+
+/// The places of new points, given their neighbours among the map's points with calibrated
+/// probabilities in place of the distances.
+inline Rows place_on_map(const Rows& map, const Neighbors& neighbors, double angle,
+                         const Context& context) {
+    using namespace detail;
+    const Points points = map.cast<float>();
+    const std::function<Repulsion()> make_repulsion =
+        map.cols() == 1   ? tree_repulsion<1>(points, angle, context)
+        : map.cols() == 2 ? tree_repulsion<2>(points, angle, context)
+        : map.cols() == 3 ? tree_repulsion<3>(points, angle, context)
+                          : [&map] { return direct_repulsion(map); };
+    Rows places(neighbors.indices.rows(), map.cols());
+    parallel_ranges(context.main_loop(), places.rows(), 8, [&](Range rows) {
+        const Repulsion repulsion = make_repulsion();
+        Rows near(neighbors.indices.cols(), map.cols());
+        for (Index i = rows.begin; i < rows.end; ++i) {
+            for (Index j = 0; j < near.rows(); ++j) near.row(j) = map.row(neighbors.indices(i, j));
+            places.row(i) = place_point(near, neighbors.distances.row(i), repulsion);
+        }
+    });
+    return places;
+}
+
+}  // namespace lowdim

@@ -1,0 +1,116 @@
+// Householder reflectors H = I - tau v v^T, applied in blocks, and the QR factorisation.
+#pragma once
+
+#include "lowdim/linalg/product.hpp"
+
+namespace lowdim {
+
+/// Turns x into the reflector that maps it onto its first axis: x[0] becomes the image and the rest
+/// becomes v, whose first entry is an implied 1. Returns tau.
+inline double make_reflector(Eigen::Ref<Vector> x) {
+    auto tail = x.tail(x.size() - 1);
+    const double squares = tail.squaredNorm();
+    const double length =
+        squares > 1e-290 && squares < 1e290 ? std::sqrt(squares) : tail.stableNorm();
+    if (length < 1e-300) {
+        tail.setZero();
+        return 0;
+    }
+    const double head = x[0], image = -std::copysign(std::hypot(head, length), head);
+    tail *= 1 / (head - image);
+    x[0] = image;
+    return (image - head) / image;
+}
+
+/// Z = Q Z, or Q^T Z, for the product Q = I - V T V^T of the reflectors below `stored`'s diagonal.
+inline void apply_reflector_block(ConstView stored, const double* tau, View<double> z,
+                                  bool transposed, const Context& context) {
+    const Index count = stored.cols;
+    if (z.cols == 0) return;
+    Columns v(stored.rows, count);
+    for (Index j = 0; j < count; ++j) {
+        v.col(j).head(j).setZero();
+        v(j, j) = 1;
+        for (Index i = j + 1; i < stored.rows; ++i) v(i, j) = stored(i, j);
+    }
+    const Columns overlaps = product<Columns>(v.transpose(), v, context);
+    Columns t = Columns::Zero(count, count);
+    for (Index j = 0; j < count; ++j) {
+        for (Index p = 0; p < j; ++p) t.col(j) -= tau[j] * overlaps(p, j) * t.col(p);
+        t(j, j) = tau[j];
+    }
+    if (transposed) t.transposeInPlace();
+    const Columns weights =
+        product<Columns>(t, product<Columns>(v.transpose(), z, context), context);
+    multiply(v, weights, z, context, subtract_product);
+}
+
+/// Z = Q Z for the product Q of all the reflectors below `stored`'s diagonal.
+inline void apply_reflectors(ConstView stored, const Vector& tau, View<double> z,
+                             const Context& context) {
+    const Index block = z.cols < 256 ? 32 : 96;
+    for (Index b = ceil_div(tau.size(), block) - 1; b >= 0; --b) {
+        const Range cols = piece(b, block, tau.size()), rows{cols.begin, stored.rows};
+        apply_reflector_block(stored.block(rows, cols), tau.data() + cols.begin, z.row_range(rows),
+                              false, context);
+    }
+}
+
+/// A = Q R, for A with at least as many rows as columns.
+class Qr {
+public:
+    Qr(Columns a, const Context& context) : factors_(std::move(a)), tau_(factors_.cols()) {
+        factorize({0, tau_.size()}, context);
+    }
+
+    /// The square upper triangular factor.
+    Columns r() const { return factors_.topRows(tau_.size()).triangularView<Eigen::Upper>(); }
+
+    /// Q times `top` extended with rows of zeros.
+    Columns q_times(const Columns& top, const Context& context) const {
+        auto z = uninitialized<Columns>(factors_.rows(), top.cols());
+        z.topRows(top.rows()) = top;
+        z.bottomRows(z.rows() - top.rows()).setZero();
+        apply_reflectors(factors_, tau_, z, context);
+        return z;
+    }
+
+private:
+    /// Halving the panel leaves all but a sliver of the work to matrix products.
+    void factorize(Range cols, const Context& context) {
+        const Index m = factors_.rows();
+        if (cols.size() <= 16) {
+            for (Index j = cols.begin; j < cols.end; ++j) {
+                context.poll();
+                tau_[j] = make_reflector(factors_.col(j).tail(m - j));
+                const auto v = factors_.col(j).tail(m - j - 1);
+                for (Index c = j + 1; c < cols.end; ++c) {
+                    auto below = factors_.col(c).tail(m - j - 1);
+                    const double weight = tau_[j] * (factors_(j, c) + v.dot(below));
+                    factors_(j, c) -= weight;
+                    below -= weight * v;
+                }
+            }
+            return;
+        }
+        const Index middle = cols.begin + std::min<Index>(64, round_up(cols.size() / 2, 8));
+        const Range rows{cols.begin, m}, panel{cols.begin, middle}, rest{middle, cols.end};
+        const View<double> a = factors_;
+        factorize(panel, context);
+        apply_reflector_block(a.block(rows, panel), tau_.data() + cols.begin, a.block(rows, rest),
+                              true, context);
+        factorize(rest, context);
+    }
+
+    Columns factors_;
+    Vector tau_;
+};
+
+/// Gram-Schmidt's result, column by column, but orthonormal even where columns are dependent.
+inline Columns orthonormalized(Columns a, const Context& context) {
+    const Qr qr(std::move(a), context);
+    const Vector signs = qr.r().diagonal().unaryExpr([](double r) { return r < 0 ? -1.0 : 1.0; });
+    return qr.q_times(signs.asDiagonal(), context);
+}
+
+}  // namespace lowdim

@@ -1,0 +1,250 @@
+// Thick-restart block Lanczos: the largest eigenpairs of a symmetric operator.
+#pragma once
+
+#include "lowdim/linalg/eigh.hpp"
+#include "lowdim/support/random.hpp"
+
+namespace lowdim {
+
+/// A symmetric matrix known by its action.
+struct SymmetricOperator {
+    Index size = 0;
+    /// Returns A times a block of vectors, which are the columns of its argument.
+    std::function<Rows(const Rows&, const Context&)> apply = {};
+    /// The work per vector, in operations at the speed of a matrix product. It only steers choices.
+    double cost = 0;
+};
+
+/// Subtracts from each column its mean, which projects out the constant vector.
+inline Rows centered(Rows vectors) {
+    Eigen::RowVectorXd sum = Eigen::RowVectorXd::Zero(vectors.cols());
+    for (Index i = 0; i < vectors.rows(); ++i) sum += vectors.row(i);
+    vectors.rowwise() -= (sum / double(vectors.rows())).eval();
+    return vectors;
+}
+
+struct KrylovOptions {
+    /// A pair has converged when its residual is below `tolerance` times its eigenvalue.
+    /// Zero asks for machine precision.
+    double tolerance = 0;
+    /// A residual below this passes too: the level of the operator's own rounding.
+    double noise = 0;
+    /// Vectors per application; 0 chooses. Wide blocks run faster per vector but need more of them.
+    Index block_size = 0;
+    /// The solver gives up after this many restarts, or after this much work.
+    Index max_restarts = 1000;
+    double max_cost = infinity;
+};
+
+struct KrylovResult : Eigenpairs {
+    Index steps = 0;  ///< Applications of the operator to a block.
+    bool converged = false;
+};
+
+namespace detail {
+
+inline Index krylov_block(Index k) { return k <= 12 ? 4 : 8; }
+inline Index krylov_capacity(Index k, Index block) {
+    return round_up(std::max(3 * k, k + 20 * block), block);
+}
+
+/// Keeps A V = V H + Q B, for an orthonormal basis V and the block Q that extends it next.
+class BlockLanczos {
+public:
+    BlockLanczos(const SymmetricOperator& a, Index k, Index block, const KrylovOptions& options,
+                 const Context& context)
+        : a_(a),
+          options_(options),
+          context_(context),
+          k_(k),
+          block_(block),
+          capacity_(krylov_capacity(k, block)),
+          basis_(uninitialized<Rows>(a.size, capacity_)),
+          h_(Columns::Zero(capacity_, capacity_)) {}
+
+    KrylovResult solve() {
+        start_afresh();
+        bool converged = converge(k_);
+        // A block sees at most its width in copies of an eigenvalue. Where that many turned up,
+        // search outside the found vectors from a new start, until nothing larger appears.
+        for (bool grew = converged && may_hide_copies(); grew;) {
+            const Vector before = ritz_.values.head(k_);
+            compress(k_);
+            start_afresh();
+            converged = converge(k_ + 1);
+            grew = converged && (ritz_.values.head(k_) - before).maxCoeff() > allowed_residual(0);
+        }
+        return {{ritz_.values.head(k_) / scale_,
+                 product(basis_.leftCols(used_), ritz_.vectors.leftCols(k_), context_)},
+                steps_,
+                converged};
+    }
+
+private:
+    void start_afresh() {
+        next_ = random_.matrix(a_.size, block_);
+        orthonormalize_next(1);
+        coupled_from_ = 0;
+    }
+
+    /// Extends and restarts until the `wanted` leading Ritz pairs pass, or the budget is spent.
+    bool converge(Index wanted) {
+        for (double checked_at = cost_;;) {
+            extend();
+            const bool full = used_ + block_ > capacity_;
+            const double check_cost = symmetric_eigen_cost(used_, wanted);
+            if (used_ < wanted || (!full && cost_ - checked_at < 8 * check_cost)) continue;
+            const Index keep = full ? wanted + (capacity_ - wanted) / 3 : wanted;
+            ritz_ = symmetric_eigen(
+                h_.topLeftCorner(used_, used_), [keep](const Vector&) { return keep; }, context_);
+            checked_at = cost_ += check_cost;
+            // The residual of the Ritz vector V y is Q B y, and B is zero but for its last block.
+            const Rows residuals = product(coupling_, ritz_.vectors.bottomRows(block_), context_);
+            Index passed = 0;
+            while (passed < wanted && residuals.col(passed).norm() <= allowed_residual(passed))
+                ++passed;
+            if (passed == wanted) return true;
+            if (cost_ > options_.max_cost || (full && ++restarts_ > options_.max_restarts))
+                return false;
+            if (full) compress(keep);
+        }
+    }
+
+    double norm() const { return ritz_.values.cwiseAbs().maxCoeff(); }
+    double allowed_residual(Index i) const {
+        return std::max({options_.tolerance * std::abs(ritz_.values[i]), 8 * epsilon * norm(),
+                         options_.noise * scale_});
+    }
+
+    bool may_hide_copies() const {
+        const Vector& values = ritz_.values;
+        for (Index i = 0; i + block_ < k_; ++i) {
+            const double blur = 1e-8 * std::abs(values[i]) + 100 * allowed_residual(i);
+            if (values[i] - values[i + block_ - 1] <= blur &&
+                values[i] - values[k_ - 1] > allowed_residual(i))
+                return true;
+        }
+        return false;
+    }
+
+    /// Moves the next block into the basis, and makes its image the next block.
+    void extend() {
+        basis_.middleCols(used_, block_) = next_;
+        Rows image = a_.apply(next_, context_);
+        require(image.allFinite(), "the matrix overflows or holds NaN; rescale the data");
+        if (steps_++ == 0) scale_ = normalizing_scale(image.cwiseAbs().maxCoeff());
+        image *= scale_;
+        const double length = image.norm();
+        // In exact arithmetic the image overlaps only the last two blocks, or, after a restart,
+        // the kept vectors. Removing those first lets one pass over the whole basis suffice.
+        const Index first = coupled_from_, count = used_ + block_ - first;
+        const Rows overlap = project_out(basis_.middleCols(first, count), image);
+        h_.block(used_, first, block_, count) = overlap.transpose();
+        coupled_from_ = used_;
+        used_ += block_;
+        next_ = image;
+        orthonormalize_next(length);
+        coupling_ = product(next_.transpose(), image, context_);
+        cost_ += double(block_) * (a_.cost + 12 * double(a_.size) * double(used_ + 4 * block_));
+    }
+
+    Rows project_out(ConstView vectors, Rows& block) const {
+        const Rows overlap = product(vectors.transposed(), block, context_);
+        multiply(vectors, overlap, block, context_, subtract_product);
+        return overlap;
+    }
+
+    /// Whitens the block by the eigenvectors of its Gram matrix, until projecting out the basis
+    /// no longer shrinks it. Columns that are mere rounding next to `length` become random.
+    void orthonormalize_next(double length) {
+        for (int pass = 0;; ++pass, length = 1) {
+            if (pass == 20) throw NotConverged("the Krylov basis cannot be extended");
+            const Rows overlap = project_out(basis_.leftCols(used_), next_);
+            const Columns gram = product<Columns>(next_.transpose(), next_, context_);
+            bool replaced = false;
+            for (Index j = 0; j < block_; ++j)
+                if (gram(j, j) <= square(epsilon * length)) {
+                    next_.col(j) = random_.matrix(a_.size, 1).normalized();
+                    replaced = true;
+                }
+            if (replaced) continue;
+            const Vector unit = gram.diagonal().cwiseSqrt().cwiseInverse();
+            const Eigenpairs axes =
+                symmetric_eigen(unit.asDiagonal() * gram * unit.asDiagonal(), block_, context_);
+            const Vector stretch = axes.values.cwiseMax(epsilon).cwiseSqrt().cwiseInverse();
+            const Columns whitening = unit.asDiagonal() * axes.vectors * stretch.asDiagonal();
+            next_ = product(next_, whitening, context_);
+            if (axes.values.minCoeff() > 0.05 && (overlap * unit.asDiagonal()).norm() < 1) return;
+        }
+    }
+
+    /// Replaces the basis by its `keep` leading Ritz vectors.
+    void compress(Index keep) {
+        const PackedFactor<double> mix(ritz_.vectors.leftCols(keep));
+        parallel_ranges<Rows>(context_, a_.size, 192, [&](Range rows, Rows& mixed) {
+            mixed.resize(rows.size(), keep);
+            mix.multiply(basis_.block(rows.begin, 0, rows.size(), used_), mixed);
+            basis_.block(rows.begin, 0, rows.size(), keep) = mixed;
+        });
+        cost_ += 2 * double(a_.size) * double(used_ * keep);
+        h_.setZero();
+        h_.diagonal().head(keep) = ritz_.values.head(keep);
+        used_ = keep, coupled_from_ = 0;
+    }
+
+    const SymmetricOperator& a_;
+    const KrylovOptions& options_;
+    const Context& context_;
+    Index k_, block_, capacity_;
+    Rows basis_, next_, coupling_;
+    Columns h_;  // its lower triangle
+    Eigenpairs ritz_;
+    Random random_;
+    Index used_ = 0, coupled_from_ = 0, steps_ = 0, restarts_ = 0;
+    double scale_ = 1, cost_ = 0;
+};
+
+}  // namespace detail
+
+/// The usual work for `k` pairs, in the unit of `SymmetricOperator::cost`.
+inline double krylov_cost(const SymmetricOperator& a, Index k) {
+    const double basis = double(detail::krylov_capacity(k, detail::krylov_block(k)));
+    return (100 + 7 * double(k)) * (a.cost + 12 * double(a.size) * basis);
+}
+
+/// As `krylov_eigh`, but running out of steps is reported in `converged` alone.
+[[nodiscard]] inline KrylovResult try_krylov_eigh(const SymmetricOperator& a, Index k,
+                                                  const KrylovOptions& options,
+                                                  const Context& context) {
+    require(k >= 1 && k <= a.size, "k must be between 1 and ", a.size, ", not ", k);
+    require_at_least("tol", options.tolerance, 0);
+    const Index block = options.block_size > 0 ? options.block_size : detail::krylov_block(k);
+    const Index capacity = detail::krylov_capacity(k, block);
+    const bool spans_everything = a.size < capacity + 2 * block;
+    require_memory(spans_everything ? symmetric_eigen_bytes(a.size, a.size)
+                                    : 8 * double(a.size) * double(capacity + 2 * k + 4 * block),
+                   message("Finding ", k, " eigenvectors of length ", a.size),
+                   "Ask for fewer components.");
+    if (!spans_everything) return detail::BlockLanczos(a, k, block, options, context).solve();
+    Columns dense(a.size, a.size);
+    for (Index b = 0; b < ceil_div(a.size, 32); ++b) {
+        const Range cols = piece(b, 32, a.size);
+        dense.middleCols(cols.begin, cols.size()) =
+            a.apply(Rows::Identity(a.size, a.size).middleCols(cols.begin, cols.size()), context);
+    }
+    require(dense.allFinite(), "the matrix overflows or holds NaN; rescale the data");
+    return {symmetric_eigen(std::move(dense), k, context), ceil_div(a.size, 32), true};
+}
+
+/// The `k` largest eigenvalues, by value, with their repeats and their eigenvectors. The start is
+/// fixed, so the result is repeatable. Throws NotConverged rather than return a loose answer.
+inline KrylovResult krylov_eigh(const SymmetricOperator& a, Index k,
+                                const KrylovOptions& options = {}, const Context& context = {}) {
+    KrylovResult result = try_krylov_eigh(a, k, options, context);
+    if (!result.converged)
+        throw NotConverged(message("the eigensolver did not converge in ", result.steps,
+                                   " steps; raise max_iter or tol, or use the dense solver"));
+    return result;
+}
+
+}  // namespace lowdim

@@ -1,0 +1,39 @@
+// Rows, less a mean, times a matrix of weights: the transform of every linear method.
+#pragma once
+
+#include "lowdim/linalg/product.hpp"
+#include "lowdim/support/columns.hpp"
+
+namespace lowdim {
+
+/// (X - 1 mean^T) W, multiplied in `Working` precision. Columns with no weight are never read.
+template <class T, class Working = double>
+Matrix<T> project(const Data& x, const Vector& mean, const Rows& weights, const Context& context) {
+    if (x.sparse()) {
+        Rows result = product(*x.sparse(), weights, context);
+        result.rowwise() -= product(mean.transpose(), weights, context).row(0);
+        return result.cast<T>();
+    }
+    auto result = uninitialized<Matrix<T>>(x.rows(), weights.cols());
+    if (weights.cols() == 0) return result;
+    const std::vector<Range> runs = nonzero_runs(weights.cwiseAbs().rowwise().maxCoeff());
+    const Matrix<Working> used =
+        weights(indices_in(runs), Eigen::seqN(0, weights.cols())).cast<Working>();
+    const PackedFactor<Working> factor(used);
+    const Index height = std::clamp<Index>(round_up(30'000 / (used.rows() + 1), 6), 36, 1536);
+    struct Scratch {
+        Buffer<Working> tile, image;
+    };
+    parallel_ranges<Scratch>(
+        context.main_loop(), x.rows(), height, [&](Range rows, Scratch& scratch) {
+            const View<Working> tile = scratch.tile.shaped(rows.size(), used.rows());
+            const View<Working> image = scratch.image.shaped(rows.size(), used.cols());
+            x.read(rows, runs, tile, mean.data());
+            factor.multiply(tile, image);
+            std::transform(image.data, image.row(rows.size()), &result(rows.begin, 0),
+                           [](Working v) { return T(v); });
+        });
+    return result;
+}
+
+}  // namespace lowdim

@@ -1,0 +1,82 @@
+// The leading singular triplets by randomized subspace iteration (Halko, Martinsson and Tropp).
+#pragma once
+
+#include "lowdim/linalg/svd.hpp"
+#include "lowdim/linalg/tall_matrix.hpp"
+#include "lowdim/support/random.hpp"
+
+namespace lowdim {
+
+struct RandomizedOptions {
+    /// Extra directions in the sketch. More make the trailing values more accurate.
+    Index n_oversamples = 10;
+    /// Power iterations, which matter where the spectrum decays slowly. By default 7 when fewer
+    /// than a tenth of the values are wanted, and 4 otherwise.
+    std::optional<Index> n_iter = {};
+    std::uint64_t seed = 0;
+};
+
+namespace detail {
+
+/// An orthonormal basis of the columns: by whitening twice where they are far from dependent,
+/// which is all matrix products, and by Householder reflections otherwise.
+inline Rows column_basis(Rows y, const Context& context) {
+    for (int pass = 0; pass < 2; ++pass) {
+        const auto gram = product<Columns>(y.transpose(), y, context);
+        const Eigenpairs axes = symmetric_eigen(gram, y.cols(), context);
+        if (!(axes.values.minCoeff() > 1e-10 * axes.values[0])) return orthonormalized(y, context);
+        const Columns whitening =
+            axes.vectors * axes.values.cwiseSqrt().cwiseInverse().asDiagonal();
+        y = product(y, whitening, context);
+        if (axes.values.minCoeff() > 1e-2 * axes.values[0]) break;
+    }
+    return y;
+}
+
+/// With Q spanning M (M^T M)^q G for a random G, the SVD of the small Q^T M approximates M's.
+template <class T>
+Svd sketched_svd_in(const TallMatrix& m, Index k, const RandomizedOptions& options,
+                    const Context& context) {
+    require_at_least("n_oversamples", double(options.n_oversamples), 0);
+    const Index iterations = options.n_iter.value_or(10 * k < m.cols() ? 7 : 4);
+    require_at_least("n_iter", double(iterations), 0);
+    const Index width = k + std::min(options.n_oversamples, m.cols() - k);
+    Rows sketch = Random(options.seed).matrix(m.cols(), width);
+    for (Index i = 0; i < iterations; ++i) {
+        const Context step = context.at(double(i) / double(iterations + 1));
+        sketch = m.gram_times<T>(sketch, step);
+        sketch = column_basis(sketch * normalizing_scale(sketch.cwiseAbs().maxCoeff()), step);
+    }
+    const Rows range = column_basis(m.times<T>(sketch, context), context);
+    const Svd small = tall_svd(m.transposed_times<T>(range, context), false, context);
+    return {product<Columns>(range, small.v.leftCols(k), context), small.values.head(k),
+            small.u.leftCols(k)};
+}
+
+/// Float is kept only if it can resolve the smallest wanted value.
+inline Svd sketched_svd(const TallMatrix& m, Index k, const RandomizedOptions& options,
+                        bool try_float, const Context& context) {
+    const Context phase = context.phase("power iterations");
+    if (try_float)
+        if (Svd result = sketched_svd_in<float>(m, k, options, phase);
+            result.values[k - 1] > 1e-3 * result.values[0])
+            return result;
+    return sketched_svd_in<double>(m, k, options, phase);
+}
+
+}  // namespace detail
+
+/// An approximation of the `k` leading singular triplets of dense or sparse `a`.
+inline Svd randomized_svd(const Data& a, Index k, const RandomizedOptions& options = {},
+                          const Context& context = {}) {
+    const double size = check_samples(a, context, "A").magnitude().maxCoeff();
+    require(k >= 1 && k <= std::min(a.rows(), a.cols()), "n_components must be between 1 and ",
+            std::min(a.rows(), a.cols()), ", not ", k);
+    const TallMatrix m(a, Vector::Zero(a.cols()), Vector::Ones(a.cols()));
+    Svd result = detail::sketched_svd(m, k, options, suits_float(a, size), context);
+    if (m.is_transposed()) result.u.swap(result.v);
+    result.fix_signs();
+    return result;
+}
+
+}  // namespace lowdim

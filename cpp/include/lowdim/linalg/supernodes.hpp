@@ -1,0 +1,151 @@
+// The structure of a sparse Cholesky factor: a fill-reducing order, and runs of columns that share
+// their rows (supernodes) and so can be stored and multiplied as dense blocks.
+#pragma once
+
+#include <Eigen/OrderingMethods>
+#include <Eigen/SparseCore>
+#include <utility>
+
+#include "lowdim/linalg/cholesky.hpp"
+
+namespace lowdim {
+
+struct Supernode {
+    Range cols;
+    /// The rows of its block, ascending. Its own columns come first.
+    std::vector<Id> rows;
+    Index offset = 0;  ///< Where its row-major block starts among the factor's values.
+
+    /// An earlier supernode, and which of that one's rows are columns of this one.
+    struct Source {
+        Id node;
+        Range rows;
+    };
+    std::vector<Source> sources = {};
+};
+
+struct FactorStructure {
+    std::vector<Id> order, place;  ///< Position to original index, and back.
+    std::vector<Supernode> nodes;
+    /// Supernodes by height in the elimination tree. Those of one level are independent.
+    std::vector<std::vector<Id>> levels;
+    Index entries = 0;
+    double operations = 0;
+};
+
+namespace detail {
+
+inline std::vector<Id> minimum_degree_order(SparseView a) {
+    require(a.entries() < std::numeric_limits<int>::max() / 2, "the matrix has too many entries");
+    Eigen::SparseMatrix<bool> lower(a.rows, a.rows);
+    lower.reserve(a.entries() / 2 + a.rows);
+    for (Index j = 0; j < a.rows; ++j) {
+        lower.startVec(j);
+        lower.insertBack(j, j) = true;
+        for (Index e = a.starts[j]; e < a.starts[j + 1]; ++e)
+            if (a.indices[e] > j) lower.insertBackByOuterInnerUnordered(j, a.indices[e]) = true;
+    }
+    lower.finalize();
+    Eigen::AMDOrdering<int>::PermutationType permutation;
+    Eigen::AMDOrdering<int>()(lower.selfadjointView<Eigen::Lower>(), permutation);
+    return {permutation.indices().begin(), permutation.indices().end()};
+}
+
+/// The same elimination, reordered so that each subtree of the elimination tree is contiguous.
+inline std::vector<Id> postordered(SparseView a, const std::vector<Id>& order) {
+    const Id n = Id(a.rows);
+    const std::vector<Id> place = inverse_order(order);
+    std::vector<Id> parent(n, n), ancestor(n, n), size(n + 1, 1), end(n + 1, n), result(n);
+    for (Id j = 0; j < n; ++j)
+        for (Index e = a.starts[order[j]]; e < a.starts[order[j] + 1]; ++e)
+            for (Id i = place[a.indices[e]]; i < j;) {
+                if (ancestor[i] == n) parent[i] = j;
+                i = std::exchange(ancestor[i], j);
+            }
+    for (Id j = 0; j < n; ++j) size[parent[j]] += size[j];
+    for (Id j = n - 1; j >= 0; --j) {
+        end[j] = end[parent[j]] - 1;
+        end[parent[j]] -= size[j];
+        result[end[j]] = order[j];
+    }
+    return result;
+}
+
+/// A column's rows are its own and its children's. It joins the supernode before it while that
+/// stores few explicit zeros, since wide blocks multiply much faster than narrow ones.
+inline void find_supernodes(SparseView a, FactorStructure& s, const Context& context) {
+    const Id n = Id(a.rows);
+    std::vector<std::vector<Id>> children(n);
+    std::vector<Id> member_of(n, -1), seen_in(n, -1), rows;
+    Index zeros = 0;
+    const auto close = [&] {
+        Supernode& node = s.nodes.back();
+        std::ranges::sort(node.rows);
+        if (std::ssize(node.rows) > node.cols.size())
+            children[node.rows[node.cols.size()]].push_back(Id(s.nodes.size() - 1));
+    };
+    for (Id j = 0; j < n; ++j) {
+        if (j % 256 == 0) context.poll();
+        rows.clear();
+        const auto add = [&](Id i) {
+            if (i >= j && std::exchange(seen_in[i], j) != j) rows.push_back(i);
+        };
+        add(j);
+        for (Index e = a.starts[s.order[j]]; e < a.starts[s.order[j] + 1]; ++e)
+            add(s.place[a.indices[e]]);
+        for (const Id child : children[j])
+            for (const Id i : s.nodes[child].rows) add(i);
+        const Id open = Id(s.nodes.size()) - 1;
+        if (j > 0 && member_of[j] == open) {
+            Supernode& node = s.nodes.back();
+            const Index width = node.cols.size();
+            const Index extra =
+                std::ranges::count_if(rows, [&](Id i) { return member_of[i] != open; });
+            const Index stored = (width + 1) * (std::ssize(node.rows) + extra);
+            if (width < cholesky_panel &&
+                (zeros + extra * width) * (width < 12 ? 3 : 10) <= stored) {
+                for (const Id i : rows)
+                    if (std::exchange(member_of[i], open) != open) node.rows.push_back(i);
+                zeros += extra * width;
+                ++node.cols.end;
+                continue;
+            }
+            for (const Id i : node.rows) add(i);
+        }
+        if (j > 0) close();
+        s.nodes.push_back({{j, j + 1}, rows});
+        for (const Id i : rows) member_of[i] = open + 1;
+        zeros = 0;
+    }
+    close();
+}
+
+}  // namespace detail
+
+/// Plans the factorisation of a symmetric matrix, given with both triangles.
+inline FactorStructure analyze_pattern(SparseView a, const Context& context) {
+    FactorStructure s;
+    s.order = detail::postordered(a, detail::minimum_degree_order(a));
+    s.place = inverse_order(s.order);
+    detail::find_supernodes(a, s, context);
+    std::vector<Id> owner(a.rows), height(s.nodes.size(), 0);
+    for (Id i = 0; i < std::ssize(s.nodes); ++i)
+        std::fill_n(owner.begin() + s.nodes[i].cols.begin, s.nodes[i].cols.size(), i);
+    for (Id i = 0; i < std::ssize(s.nodes); ++i) {
+        Supernode& node = s.nodes[i];
+        const Index count = std::ssize(node.rows), width = node.cols.size();
+        node.offset = std::exchange(s.entries, s.entries + count * width);
+        s.operations += double(width) * square(double(count));
+        if (height[i] == std::ssize(s.levels)) s.levels.emplace_back();
+        s.levels[height[i]].push_back(i);
+        for (Index first = width, last = width; first < count; first = last) {
+            const Id target = owner[node.rows[first]];
+            while (last < count && owner[node.rows[last]] == target) ++last;
+            s.nodes[target].sources.push_back({i, {first, last}});
+            height[target] = std::max(height[target], height[i] + 1);
+        }
+    }
+    return s;
+}
+
+}  // namespace lowdim

@@ -1,0 +1,228 @@
+// The data minus a row vector, as an operator. It is never formed: tiles are shifted as they are
+// read, which also converts their element type and drops the columns that are not wanted.
+#pragma once
+
+#include <optional>
+
+#include "lowdim/linalg/householder.hpp"
+#include "lowdim/linalg/sparse_centred.hpp"
+#include "lowdim/support/columns.hpp"
+
+namespace lowdim {
+
+/// M = X - 1 shift^T, transposed if need be so that rows() >= cols(). Functions with a type `T`
+/// multiply within a tile in that precision, and carry sums across tiles in double.
+class TallMatrix {
+public:
+    /// Dense columns whose `weights` are zero are left out.
+    TallMatrix(const Data& x, const Vector& shift, const Vector& weights)
+        : x_(x),
+          shift_(shift),
+          runs_(x.sparse() ? std::vector<Range>{{0, x.cols()}} : nonzero_runs(weights)),
+          kept_(indices_in(runs_)) {
+        if (x.sparse()) sparse_.emplace(*x.sparse(), shift);
+    }
+
+    /// Whether M is the transpose: its rows are then the data's kept columns.
+    bool is_transposed() const { return std::ssize(kept_) > x_.rows(); }
+    Index rows() const { return std::max<Index>(x_.rows(), std::ssize(kept_)); }
+    Index cols() const { return std::min<Index>(x_.rows(), std::ssize(kept_)); }
+    const std::vector<Index>& kept_columns() const { return kept_; }
+
+    /// The work of `gram` and, per vector, of `gram_times`, in operations of a matrix product.
+    double gram_cost() const {
+        return sparse_ ? 50 * sparse_->gram_products() : double(rows()) * square(double(cols()));
+    }
+    double gram_times_cost() const {
+        return sparse_ ? 12 * double(sparse_->entries() + 2 * rows())
+                       : 7 * double(rows()) * double(cols());
+    }
+
+    /// M B.
+    template <class T = double>
+    Rows times(const Rows& b, const Context& context) const {
+        if (sparse_) return sparse_->times(b, context);
+        const Matrix<T>& narrowed = b.cast<T>();
+        const PackedFactor<T> factor(narrowed);
+        auto result = uninitialized<Rows>(rows(), b.cols());
+        parallel_ranges<Scratch<T>>(context, rows(), tile_rows<T>(), [&](Range r, Scratch<T>& s) {
+            s.image.resize(r.size(), b.cols());
+            factor.multiply(read(r, s.tile), s.image);
+            result.middleRows(r.begin, r.size()) = s.image.template cast<double>();
+        });
+        return result;
+    }
+
+    /// M^T Y.
+    template <class T = double>
+    Rows transposed_times(const Rows& y, const Context& context) const {
+        if (sparse_) return sparse_->transposed_times(y, context);
+        return sum_over_tiles<T>(y.cols(), context, [&](Range r, View<const T>, Matrix<T>& image) {
+            image = y.middleRows(r.begin, r.size()).template cast<T>();
+        });
+    }
+
+    /// M^T M B, reading the data once.
+    template <class T = double>
+    Rows gram_times(const Rows& b, const Context& context) const {
+        if (sparse_) return transposed_times(times(b, context), context);
+        const Matrix<T>& narrowed = b.cast<T>();
+        const PackedFactor<T> factor(narrowed);
+        return sum_over_tiles<T>(b.cols(), context,
+                                 [&](Range r, View<const T> tile, Matrix<T>& image) {
+                                     image.resize(r.size(), b.cols());
+                                     factor.multiply(tile, image);
+                                 });
+    }
+
+    /// The lower triangle of M^T M.
+    template <class T = double>
+    Columns gram(const Context& context) const {
+        if (sparse_) return sparse_->gram(context);
+        const Index n = cols(), depth = round_up(std::max<Index>(1024, (1 << 19) / n), 256);
+        auto gram = uninitialized<Columns>(n, n);
+        gram.setZero();
+        Buffer<T> staged;
+        Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic> part;
+        for (Index p = 0; p < ceil_div(rows(), depth); ++p) {
+            const Context step = context.at(double(p * depth) / double(rows()));
+            const View<const T> slab = read_in_parallel(piece(p, depth, rows()), staged, step);
+            if constexpr (std::is_same_v<T, double>) {
+                multiply<T>(slab.transposed(), slab, gram, step,
+                            {.write = Write::merge, .band = lower_triangle});
+            } else {
+                if (p == 0) part.setZero(n, n);
+                multiply<T>(slab.transposed(), slab, part, step, {.band = lower_triangle});
+                parallel_ranges(step, n, grain_for(n), [&](Range r) {
+                    gram.block(r.begin, r.begin, n - r.begin, r.size()) +=
+                        part.block(r.begin, r.begin, n - r.begin, r.size()).template cast<double>();
+                });
+            }
+        }
+        return gram;
+    }
+
+    /// R of the QR factorisation of M, or of M * basis, absorbing one slab of rows at a time.
+    Columns triangular_factor(const Columns* basis, const Context& context) const {
+        const Index n = basis ? basis->cols() : cols();
+        const Index depth = std::max(4 * n, std::clamp<Index>((1 << 20) / cols(), 64, 4096));
+        const Rows whole = sparse_ && basis ? times(*basis, context) : Rows();
+        Columns r = Columns::Zero(n, n);
+        Buffer<double> staged;
+        for (Index p = 0; p < ceil_div(rows(), depth); ++p) {
+            const Context step = context.at(double(p * depth) / double(rows()));
+            const Range range = piece(p, depth, rows());
+            auto stacked = uninitialized<Columns>(n + range.size(), n);
+            stacked.topRows(n) = r;
+            auto below = stacked.bottomRows(range.size());
+            if (whole.size() > 0)
+                below = whole.middleRows(range.begin, range.size());
+            else if (basis)
+                below = product(read_in_parallel(range, staged, step), *basis, step);
+            else
+                below = read_in_parallel(range, staged, step).map();
+            r = Qr(std::move(stacked), step).r();
+        }
+        return r;
+    }
+
+    double squared_norm(const Context& context) const {
+        if (sparse_) return sparse_->squared_norm();
+        return parallel_sum(context, rows(), tile_rows<double>(), [&](Range r) {
+            Buffer<double> tile;
+            read(r, tile);
+            return Eigen::Map<const Vector>(tile.data(), r.size() * cols()).squaredNorm();
+        });
+    }
+
+private:
+    template <class T>
+    struct Scratch {
+        Buffer<T> tile;
+        Matrix<T> image, sum;
+        PackedFactor<T> factor;
+    };
+
+    template <class T>
+    Index tile_rows() const {
+        const Index fitting = 200'000 / Index(sizeof(T)) / std::max<Index>(1, cols());
+        return round_up(std::clamp<Index>(fitting, is_transposed() ? 96 : 48, 1536), 24);
+    }
+
+    /// Room for some rows of M, laid out as the data is.
+    template <class T>
+    View<T> shaped(Index count, Buffer<T>& buffer) const {
+        return is_transposed() ? buffer.shaped(cols(), count).transposed()
+                               : buffer.shaped(count, cols());
+    }
+
+    template <class T>
+    void fill(Range r, View<T> out) const {
+        if (!is_transposed()) return x_.read(r, runs_, out, shift_.data());
+        std::vector<Range> runs;
+        for (const Range run : runs_) {
+            const Range part{std::max(run.begin, kept_[r.begin]),
+                             std::min(run.end, kept_[r.end - 1] + 1)};
+            if (part.size() > 0) runs.push_back(part);
+        }
+        x_.read({0, x_.rows()}, runs, out.transposed(), shift_.data());
+    }
+
+    template <class T>
+    View<T> read(Range r, Buffer<T>& buffer) const {
+        const View<T> out = shaped(r.size(), buffer);
+        fill(r, out);
+        return out;
+    }
+
+    template <class T>
+    View<T> read_in_parallel(Range r, Buffer<T>& buffer, const Context& context) const {
+        const View<T> out = shaped(r.size(), buffer);
+        parallel_ranges(context, r.size(), std::max<Index>(128, grain_for(cols())),
+                        [&](Range part) {
+                            fill({r.begin + part.begin, r.begin + part.end}, out.row_range(part));
+                        });
+        return out;
+    }
+
+    /// The sum of tile^T * image over the tiles, where `make_image(rows, tile, image)` sets image.
+    template <class T, class MakeImage>
+    Rows sum_over_tiles(Index width, const Context& context, MakeImage&& make_image) const {
+        const Index height = tile_rows<T>(), size = cols() * width;
+        const Index wanted = std::clamp<Index>(rows() * size / 50'000'000, 8, 256);
+        const Index grain =
+            round_up(ceil_div(rows(), std::min(wanted, 2 + (1 << 23) / size)), height);
+        std::vector<Rows> parts(ceil_div(rows(), grain));
+        parallel_ranges<Scratch<T>>(context, rows(), grain, [&](Range group, Scratch<T>& s) {
+            Rows& part = parts[group.begin / grain] = Rows::Zero(cols(), width);
+            for (Index top = group.begin; top < group.end; top += height) {
+                const Range r{top, std::min(top + height, group.end)};
+                const View<const T> tile = read(r, s.tile);
+                make_image(r, tile, s.image);
+                s.factor.pack(s.image);
+                if constexpr (std::is_same_v<T, double>) {
+                    s.factor.multiply(tile.transposed(), part, Write::merge);
+                } else {
+                    s.sum.resize(cols(), width);
+                    s.factor.multiply(tile.transposed(), s.sum);
+                    part += s.sum.template cast<double>();
+                }
+            }
+        });
+        for (std::size_t i = 1; i < parts.size(); ++i) parts[0] += parts[i];
+        return std::move(parts[0]);
+    }
+
+    Data x_;
+    Vector shift_;
+    std::vector<Range> runs_;
+    std::vector<Index> kept_;
+    std::optional<detail::SparseCentred> sparse_;
+};
+
+/// Whether products of float data are both safe in float, and large enough to gain from it.
+inline bool suits_float(const Data& x, double spread) {
+    return x.is_float32() && spread > 1e-10 && spread < 1e10 && x.rows() * x.cols() > 100'000;
+}
+
+}  // namespace lowdim

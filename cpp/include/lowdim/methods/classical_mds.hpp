@@ -1,0 +1,109 @@
+// Classical (Torgerson) scaling: the leading eigenvectors of -H D^2 H / 2.
+#pragma once
+
+#include "lowdim/methods/linear_kernel.hpp"
+#include "lowdim/neighbors/matching.hpp"
+#include "lowdim/pairwise/metrics.hpp"
+
+namespace lowdim {
+
+struct ClassicalMdsOptions {
+    /// Components past the positive spectrum are zero columns.
+    Index n_components = 2;
+    Metric metric = {};
+};
+
+/// The off-diagonal entries of a square matrix, which must be symmetric to within its rounding and
+/// not negative. NaN passes where it stands on both sides.
+inline Pairs checked_symmetric(const Data& values, const char* name) {
+    require(!values.sparse(), name,
+            " must be a dense matrix: a sparse one does not say what its absent entries mean");
+    const double tolerance = values.is_float32() ? 1e-4 : 1e-7;
+    return with_zero_diagonal(stored_pairs(values).then([=](Range r, Range c, View<double> out) {
+        Buffer<double> scratch;
+        const ConstView mirrored = values.block(c, r, scratch).transposed();
+        double largest = 0;
+        for (Index i = 0; i < out.rows; ++i)
+            for (Index j = 0; j < out.cols; ++j) largest = std::max(largest, out(i, j));
+        for (Index i = 0; i < out.rows; ++i)
+            for (Index j = 0; j < out.cols; ++j) {
+                const double a = out(i, j), b = mirrored(i, j);
+                const Index row = r.begin + i, col = c.begin + j;
+                if (row == col || (std::isnan(a) && std::isnan(b))) continue;
+                require(!(a < 0 || a > 1e140),
+                        a < 0 ? "Negative values in data: " : "Too large a value: ", name, "[", row,
+                        ", ", col, "] is ", a);
+                require(!(b < 0 || b > 1e140),
+                        b < 0 ? "Negative values in data: " : "Too large a value: ", name, "[", col,
+                        ", ", row, "] is ", b);
+                require(std::abs(a - b) <= tolerance * largest, "Array must be symmetric, but ",
+                        name, "[", row, ", ", col, "] is ", a, " and ", name, "[", col, ", ", row,
+                        "] is ", b);
+                out(i, j) = (a + b) / 2;
+            }
+    }));
+}
+
+/// The dissimilarities among the rows of `x`, or `x` itself, checked, if they are precomputed.
+inline Pairs dissimilarities(const Data& x, const Metric& metric, const Context& context) {
+    if (metric.kind != MetricKind::precomputed) return distances(x, metric, context);
+    require_square(x, "distance");
+    return checked_symmetric(x, "X");
+}
+
+inline void check_component_count(Index k, Index n) {
+    require(k >= 1 && k <= n, "n_components=", k, " must be between 1 and n_samples=", n);
+}
+
+/// The spectrum behind classical scaling. Euclidean input never forms an n x n matrix.
+inline KernelSpectrum fit_classical_mds(const Data& x, const ClassicalMdsOptions& options,
+                                        const Context& context) {
+    const Index n = x.rows(), k = options.n_components;
+    check_samples(x, context);
+    if (options.metric.kind == MetricKind::precomputed) require_square(x, "distance");
+    check_component_count(k, n);
+    if (options.metric.resolved() == MetricKind::euclidean) return linear_spectrum(x, k, context);
+    require_memory(SymmetricTiles::bytes(n) + spectrum_bytes(n, k, {}),
+                   message("Classical MDS of ", n, " rows"), use_landmarks);
+    const Context phase = context.phase("distances");
+    const SymmetricTiles tiles(dissimilarities(x, options.metric, phase), phase);
+    return kernel_spectrum(CentredKernel(tiles, TileContent::distances, phase), k, {}, context);
+}
+
+/// The coordinates of new rows, by Gower's formula. A training row gets its fitted place.
+inline Rows classical_mds_transform(const Data& training, const Metric& metric,
+                                    const KernelSpectrum& spectrum, const Data& queries,
+                                    const Context& context) {
+    check_rows(queries, query_width(training, metric), context);
+    if (metric.resolved() == MetricKind::euclidean)
+        return project_linear(training, spectrum, queries, context);
+    const Pairs kernel = distances(queries, training, metric, context).mapped([](Doubles d) {
+        return -0.5 * d * d;
+    });
+    Rows places = project_kernel(kernel, spectrum, context.phase("projection"));
+    keep_fitted_places(training, spectrum.coordinates(), queries, places, context);
+    return places;
+}
+
+template <class T>
+struct ClassicalMds : KernelSpectrum {
+    Matrix<T> embedding;  ///< The training rows' coordinates.
+    Metric metric;
+    Data training;  ///< A copy of the input.
+
+    /// The coordinates of new rows.
+    Matrix<T> transform(const Data& x, const Context& context = {}) const {
+        return classical_mds_transform(training, metric, *this, x, context).template cast<T>();
+    }
+};
+
+/// Classical multidimensional scaling of the rows of `x`, or of a precomputed distance matrix.
+template <class X>
+ClassicalMds<ScalarOf<X>> classical_mds(const X& x, const ClassicalMdsOptions& options = {},
+                                        const Context& context = {}) {
+    const Data data(x);
+    const KernelSpectrum spectrum = fit_classical_mds(data, options, context);
+    return {spectrum, spectrum.coordinates().cast<ScalarOf<X>>(), options.metric, data.copy()};
+}
+
+}  // namespace lowdim

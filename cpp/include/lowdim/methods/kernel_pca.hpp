@@ -1,0 +1,142 @@
+// Kernel principal component analysis, and pre-images by kernel ridge regression.
+#pragma once
+
+#include "lowdim/linalg/cholesky.hpp"
+#include "lowdim/methods/linear_kernel.hpp"
+#include "lowdim/pairwise/kernels.hpp"
+
+namespace lowdim {
+
+struct KernelPcaOptions {
+    /// At most one per row. By default, every component with a positive eigenvalue.
+    std::optional<Index> n_components = {};
+    Kernel kernel = {};
+    /// Drop the components whose eigenvalue is zero or negative, instead of giving zero columns.
+    bool remove_zero_eig = false;
+    SpectrumOptions eigen = {};
+    /// Bytes of the kernel matrix to keep; the rest is recomputed in each pass, with the same
+    /// result. By default a quarter of the available memory.
+    std::optional<double> max_memory = {};
+};
+
+/// The spectrum of the centred kernel among the rows of `x`.
+inline KernelSpectrum fit_kernel_pca(const Data& x, const KernelPcaOptions& options,
+                                     const Context& context) {
+    check_samples(x, context);
+    const Index n = x.rows(), k = std::min(options.n_components.value_or(n), n);
+    require_at_least("n_components", double(k), 1);
+    require(options.max_memory.value_or(0) >= 0, "max_memory cannot be negative");
+    KernelSpectrum spectrum;
+    if (options.kernel.kind == KernelKind::linear) {
+        spectrum = linear_spectrum(x, options.n_components ? k : std::min(n, x.cols()), context);
+    } else {
+        const double whole = SymmetricTiles::bytes(n);
+        const double budget = options.max_memory         ? *options.max_memory
+                              : whole < small_allocation ? whole
+                                                         : available_memory() / 4;
+        require_memory(std::min(whole, budget) + spectrum_bytes(n, k, options.eigen),
+                       message("Kernel PCA of ", n, " rows with ", k, " components"),
+                       use_landmarks);
+        const Context phase = context.phase("kernel");
+        const SymmetricTiles tiles(kernel_values(x, options.kernel, phase), phase, budget);
+        spectrum = kernel_spectrum(CentredKernel(tiles, TileContent::kernel, phase), k,
+                                   options.eigen, context);
+        if (x.is_float32() && options.kernel.kind == KernelKind::precomputed)
+            spectrum.zero_negligible(0, 2e-7);
+    }
+    if (options.remove_zero_eig || !options.n_components) spectrum.drop_zeros();
+    return spectrum;
+}
+
+/// The coordinates of new rows.
+inline Rows kernel_pca_transform(const Data& training, const Kernel& kernel,
+                                 const KernelSpectrum& spectrum, const Data& queries,
+                                 const Context& context) {
+    check_rows(
+        queries,
+        kernel.kind == KernelKind::precomputed ? spectrum.eigenvectors.rows() : training.cols(),
+        context);
+    if (kernel.kind == KernelKind::linear)
+        return project_linear(training, spectrum, queries, context);
+    return project_kernel(kernel_values(queries, training, kernel, context), spectrum,
+                          context.phase("projection"));
+}
+
+/// A map from coordinates back to rows: mean + K(y, embedding) * coefficients.
+struct PreImage {
+    Vector mean;
+    Rows coefficients;
+
+    /// `kernel` needs its gamma settled by `for_width`, as the embedding is narrower than the data.
+    Rows apply(const Data& embedding, const Kernel& kernel, const Data& y,
+               const Context& context = {}) const {
+        Rows rows = Rows::Zero(y.rows(), mean.size());
+        if (embedding.cols() > 0 || y.cols() > 0) {
+            check_rows(y, embedding.cols(), context);
+            rows = product(kernel_values(y, embedding, kernel, context), coefficients,
+                           context.phase("pre-images"));
+        }
+        rows.rowwise() += mean.transpose();
+        return rows;
+    }
+};
+
+/// Solves (K(embedding) + alpha I) coefficients = x - mean. The ridge shrinks towards the mean.
+inline PreImage fit_pre_image(const Data& x, const Data& embedding, const Kernel& kernel,
+                              double alpha, const Context& context = {}) {
+    const Index n = x.rows();
+    require(kernel.kind != KernelKind::precomputed,
+            "Cannot fit_inverse_transform with a precomputed kernel");
+    require(embedding.rows() == n, "the embedding must have a row for each row of X");
+    require_at_least("alpha", alpha, 0);
+    const Context phase = context.phase("pre-images");
+    PreImage map{check_samples(x, context).mean, Rows::Zero(n, x.cols())};
+    if (embedding.cols() == 0) return map;
+    x.read({0, n}, Range{0, x.cols()}, View<double>(map.coefficients), map.mean.data());
+    const auto regularized = [&] {
+        Rows k = to_matrix<double>(kernel_values(embedding, kernel, phase), true, phase);
+        k.diagonal().array() += alpha;
+        return k;
+    };
+    if (Rows l = regularized();
+        alpha > double(n) * epsilon * l.diagonal().maxCoeff() && cholesky(l, phase)) {
+        cholesky_solve(l, map.coefficients, phase);
+        return map;
+    }
+    // An indefinite or singular system gets its least-squares solution.
+    require_memory(symmetric_eigen_bytes(n, n), "The pre-image map of an indefinite kernel",
+                   use_landmarks);
+    const Eigenpairs pairs = symmetric_eigen(regularized(), n, phase);
+    const auto values = pairs.values.array();
+    const Vector inverses = (values.abs() > double(n) * epsilon * values.abs().maxCoeff())
+                                .select(values.inverse(), 0.0);
+    const Rows scaled =
+        inverses.asDiagonal() * product(pairs.vectors.transpose(), map.coefficients, phase);
+    map.coefficients = product(pairs.vectors, scaled, phase);
+    return map;
+}
+
+template <class T>
+struct KernelPca : KernelSpectrum {
+    Matrix<T> embedding;  ///< The training rows' coordinates.
+    Kernel kernel;        ///< With its gamma settled.
+    Data training;        ///< A copy of the rows; empty for a precomputed kernel.
+
+    /// The coordinates of new rows.
+    Matrix<T> transform(const Data& x, const Context& context = {}) const {
+        return kernel_pca_transform(training, kernel, *this, x, context).template cast<T>();
+    }
+};
+
+/// Kernel PCA of the rows of `x`. An indefinite kernel yields its positive spectrum.
+template <class X>
+KernelPca<ScalarOf<X>> kernel_pca(const X& x, const KernelPcaOptions& options = {},
+                                  const Context& context = {}) {
+    const Data data(x);
+    const KernelSpectrum spectrum = fit_kernel_pca(data, options, context);
+    return {spectrum, spectrum.coordinates().cast<ScalarOf<X>>(),
+            options.kernel.for_width(data.cols()),
+            options.kernel.kind == KernelKind::precomputed ? Data() : data.copy()};
+}
+
+}  // namespace lowdim

@@ -1,0 +1,155 @@
+// The local problems of LLE. Each neighbourhood yields linear constraints that a flat copy of it
+// would satisfy: rows of a sparse B that sum to zero. The embedding minimises |B Y|^2.
+#pragma once
+
+#include <Eigen/Cholesky>
+#include <Eigen/Eigenvalues>
+
+#include "lowdim/linalg/tile_product.hpp"
+#include "lowdim/neighbors/nearest.hpp"
+#include "lowdim/support/parallel.hpp"
+
+namespace lowdim::detail {
+
+/// The geometry of one neighbourhood. One object serves a thread for many of them.
+class Patch {
+public:
+    /// The Gram matrix of the offsets from `origin` to the given rows, scaled to a trace of 1 (or
+    /// 0). Without an origin, the offsets are from their own mean.
+    void load(const Data& x, std::span<const Id> ids, const double* origin) {
+        const Index k = std::ssize(ids), d = x.cols();
+        offsets_.resize(k, d);
+        const double* const pivot = origin ? origin : x.row(ids[0], pivot_);
+        for (Index j = 0; j < k; ++j)
+            x.read({ids[j], ids[j] + 1}, Range{0, d}, View<double>(offsets_).row_range({j, j + 1}),
+                   pivot);
+        if (!origin) offsets_.rowwise() -= offsets_.colwise().mean().eval();
+        gram_.resize(k, k);
+        packed_.pack(offsets_.transpose());
+        packed_.multiply(offsets_, gram_.transpose());
+        if (const double trace = gram_.trace(); trace > 0) gram_ /= trace;
+    }
+
+    /// The weights, summing to 1, that best rebuild the origin: (G + reg I) w = 1, rescaled.
+    Vector weights(double reg) {
+        const Index k = gram_.rows();
+        cholesky_.compute(gram_ +
+                          std::max(reg, 16 * epsilon * double(k)) * Columns::Identity(k, k));
+        const Vector w = cholesky_.solve(Vector::Ones(k));
+        return w / w.sum();
+    }
+
+    /// The eigenpairs of G + lift 1 1^T / k, ascending.
+    const Eigen::SelfAdjointEigenSolver<Columns>& spectrum(double lift = 0) {
+        return eigen_.compute((gram_.array() + lift / double(gram_.rows())).matrix());
+    }
+
+    Buffer<double> origin_scratch;
+
+private:
+    Buffer<double> pivot_;
+    Rows offsets_;
+    Columns gram_;
+    PackedFactor<double> packed_;
+    Eigen::LLT<Columns> cholesky_;
+    Eigen::SelfAdjointEigenSolver<Columns> eigen_;
+};
+
+inline std::span<const Id> neighbors_of(const Matrix<Id>& neighbors, Index i) {
+    return {&neighbors(i, 0), std::size_t(neighbors.cols())};
+}
+
+/// Stacks the rows that `constrain(i, patch, rows)` appends for each point.
+template <class Constrain>
+Sparse collect_constraints(Index n, const Context& context, Constrain&& constrain) {
+    constexpr Index grain = 64;
+    std::vector<Sparse> parts(ceil_div(n, grain));
+    parallel_ranges<Patch>(context.main_loop(), n, grain, [&](Range points, Patch& patch) {
+        Sparse rows;
+        for (Index i = points.begin; i < points.end; ++i) constrain(i, patch, rows);
+        parts[points.begin / grain] = std::move(rows);
+    });
+    return stack(n, std::move(parts));
+}
+
+/// y_i - sum_j w_j y_j = 0.
+inline void add_reconstruction(Sparse& rows, Index i, std::span<const Id> ids,
+                               const Vector& weights) {
+    rows.add(i, 1);
+    for (Index j = 0; j < weights.size(); ++j) rows.add(ids[j], -weights[j]);
+    rows.end_row();
+}
+
+/// Roweis and Saul: each point is the same mix of its neighbours as in the data.
+inline Sparse standard_constraints(const Data& x, const Matrix<Id>& neighbors, double reg,
+                                   const Context& context) {
+    return collect_constraints(x.rows(), context, [&](Index i, Patch& patch, Sparse& rows) {
+        patch.load(x, neighbors_of(neighbors, i), x.row(i, patch.origin_scratch));
+        add_reconstruction(rows, i, neighbors_of(neighbors, i), patch.weights(reg));
+    });
+}
+
+/// Zhang and Wang: several nearly optimal weight vectors per point, from the near-null space of its
+/// Gram matrix. That space takes the directions whose share of the variance stays below the median
+/// share that lies outside `dims` dimensions.
+inline Sparse modified_constraints(const Data& x, const Matrix<Id>& neighbors, Index dims,
+                                   double reg, double tolerance, const Context& context) {
+    const Index n = x.rows(), k = neighbors.cols(), rank = std::min(k, x.cols());
+    Rows shares(n, k), weights(n, k),
+        bases(n * k, k);  // shares(i, s): the s smallest over the rest
+    parallel_ranges<Patch>(context.main_loop(), n, 64, [&](Range points, Patch& patch) {
+        for (Index i = points.begin; i < points.end; ++i) {
+            patch.load(x, neighbors_of(neighbors, i), x.row(i, patch.origin_scratch));
+            weights.row(i) = patch.weights(reg);
+            const auto& eigen = patch.spectrum();
+            bases.middleRows(i * k, k) = eigen.eigenvectors().transpose();
+            Vector values = (eigen.eigenvalues().array() > 1e-14).select(eigen.eigenvalues(), 0.0);
+            values.head(k - rank).setZero();
+            for (Index s = 0; s < k; ++s)
+                shares(i, s) = values.head(s).sum() / std::max(values.tail(k - s).sum(), 1e-300);
+        }
+    });
+    Vector outside = shares.col(k - dims);
+    std::sort(outside.begin(), outside.end());
+    const double median = (outside[(n - 1) / 2] + outside[n / 2]) / 2;
+    return collect_constraints(n, context, [&](Index i, Patch&, Sparse& rows) {
+        Index s = 0;
+        while (s + 1 < k && (shares(i, s + 1) < median || shares(i, s + 1) == 0)) ++s;
+        if (s == 0) return add_reconstruction(rows, i, neighbors_of(neighbors, i), weights.row(i));
+        // A reflection gives all s basis vectors the same sum, alpha; adding (1 - alpha) w makes
+        // it 1.
+        const auto basis = bases.middleRows(i * k, s);
+        const Vector sums = basis.rowwise().sum();
+        const double alpha = sums.norm() / std::sqrt(double(s));
+        Vector mirror = alpha - sums.array();
+        mirror *= mirror.norm() <= std::max(tolerance, 1e-14) ? 0 : 1 / mirror.norm();
+        const Vector along = basis.transpose().lazyProduct(mirror);
+        for (Index c = 0; c < s; ++c)
+            add_reconstruction(rows, i, neighbors_of(neighbors, i),
+                               basis.row(c).transpose() - 2 * mirror[c] * along +
+                                   (1 - alpha) * weights.row(i).transpose());
+    });
+}
+
+/// Zhang and Zha: on each neighbourhood the embedding is an affine image of the tangent
+/// coordinates, so it is orthogonal to everything outside their span and the constant.
+inline Sparse tangent_constraints(const Data& x, const Matrix<Id>& neighbors, Index dims,
+                                  const Context& context) {
+    std::vector<char> is_neighbor(x.rows(), false);
+    for (Index e = 0; e < neighbors.size(); ++e) is_neighbor[neighbors.data()[e]] = true;
+    return collect_constraints(x.rows(), context, [&](Index i, Patch& patch, Sparse& rows) {
+        // A point that is nobody's neighbour would be tied to nothing, so it joins its own patch.
+        const auto others = neighbors_of(neighbors, i);
+        std::vector<Id> ids(others.begin(), others.end());
+        if (!is_neighbor[i]) ids.push_back(Id(i));
+        patch.load(x, ids, nullptr);
+        const auto& eigen = patch.spectrum(2);  // which makes the constant the last eigenvector
+        const Index k = std::ssize(ids);
+        for (Index c = 0; c < k - 1 && (c < k - 1 - dims || eigen.eigenvalues()[c] < 1e-14); ++c) {
+            for (Index j = 0; j < k; ++j) rows.add(ids[j], eigen.eigenvectors()(j, c));
+            rows.end_row();
+        }
+    });
+}
+
+}  // namespace lowdim::detail

@@ -1,0 +1,205 @@
+// Metric and ordinal multidimensional scaling by SMACOF.
+#pragma once
+
+#include "lowdim/graph/floyd_warshall.hpp"
+#include "lowdim/graph/graph.hpp"
+#include "lowdim/layout/smacof.hpp"
+#include "lowdim/methods/classical_mds.hpp"
+
+namespace lowdim {
+
+struct MdsOptions {
+    Index n_components = 2;
+    /// In a precomputed matrix NaN means missing; in ordinal MDS so does zero.
+    Metric metric = {};
+    SmacofOptions smacof = {};
+    /// A symmetric matrix of non-negative weights for the pairs.
+    std::optional<Data> weights = {};
+    /// Where to start; its width overrides `n_components`. By default, at classical scaling.
+    std::optional<Data> init = {};
+    /// Without `init`: if positive, the number of random starts, of which the best is kept.
+    Index random_starts = 0;
+    std::uint64_t seed = 0;
+};
+
+namespace detail {
+
+inline bool is_missing(double delta, bool ordinal) {
+    return std::isnan(delta) || (ordinal && delta == 0);
+}
+
+/// Visits the pairs i > j in a fixed order.
+template <class Visit>
+void for_each_pair(const SymmetricTiles& tiles, const Context& context, Visit&& visit) {
+    tiles.for_each(context.single_threaded(), [&](const Tile& tile) {
+        for (Index i = tile.rows.begin; i < tile.rows.end; ++i)
+            for (Index j = tile.cols.begin; j < std::min(i, tile.cols.end); ++j)
+                visit(i, j, tile.view()(i - tile.rows.begin, j - tile.cols.begin));
+    });
+}
+
+/// The pairs' weights, zero for the missing ones, whose dissimilarity becomes zero too.
+/// Nothing if every pair counts the same.
+inline std::optional<SymmetricTiles> pair_weights(SymmetricTiles& delta, const MdsOptions& options,
+                                                  const Context& context) {
+    const Index n = delta.size();
+    const bool precomputed = options.metric.kind == MetricKind::precomputed,
+               ordinal = options.smacof.ordinal;
+    bool any_missing = false;
+    if (precomputed)
+        for_each_pair(delta, context,
+                      [&](Index, Index, double d) { any_missing |= is_missing(d, ordinal); });
+    if (!any_missing && !options.weights) return {};
+    require_memory(4 * SymmetricTiles::bytes(n), message("Weighted MDS of ", n, " rows"),
+                   use_landmarks);
+    const Pairs ones{n, n, [](Range, Range, View<double> out) { out.map().setOnes(); }};
+    SymmetricTiles weights(options.weights ? checked_symmetric(*options.weights, "weights") : ones,
+                           context);
+    UnionFind sets(n);
+    for_each_pair(weights, context, [&](Index i, Index j, double weight) {
+        if (precomputed && is_missing(delta(i, j), ordinal))
+            weights(i, j) = weights(j, i) = delta(i, j) = delta(j, i) = 0;
+        else if (weight > 0)
+            sets.join(Id(i), Id(j));
+    });
+    const Components parts = sets.components();
+    require(parts.count == 1,
+            "no chain of known dissimilarities with positive weight links row 0 to row ",
+            std::ranges::find(parts.labels, 1) - parts.labels.begin(),
+            ", so their places are undetermined");
+    return weights;
+}
+
+/// Classical scaling, with the shortest chain of known pairs in place of each pair without weight.
+inline Rows classical_start(const Data& x, SymmetricTiles& delta, const SymmetricTiles* weights,
+                            const MdsOptions& options, const Context& context) {
+    bool gaps = false;
+    if (weights) for_each_pair(*weights, context, [&](Index, Index, double w) { gaps |= w == 0; });
+    if (gaps) {
+        const Index n = delta.size();
+        const auto known = [&](Range r, Range c, View<double> out) {
+            for (Index i = r.begin; i < r.end; ++i)
+                for (Index j = c.begin; j < c.end; ++j)
+                    out(i - r.begin, j - c.begin) =
+                        i == j || (*weights)(i, j) > 0 ? delta(i, j) : infinity;
+        };
+        SymmetricTiles chains(Pairs{n, n, known}, context);
+        floyd_warshall(chains, context.phase("geodesics"));
+        for_each_pair(*weights, context, [&](Index i, Index j, double w) {
+            if (w == 0) delta(i, j) = delta(j, i) = chains(i, j);
+        });
+    } else if (options.metric.resolved() == MetricKind::euclidean) {
+        return linear_spectrum(x, options.n_components, context).coordinates();
+    }
+    return kernel_spectrum(CentredKernel(delta, TileContent::distances, context),
+                           options.n_components, {}, context)
+        .coordinates();
+}
+
+inline void check_options(const Data& x, const MdsOptions& options, const Context& context) {
+    const Index n = x.rows();
+    if (options.metric.kind != MetricKind::precomputed || n == 0) check_samples(x, context);
+    if (options.metric.kind == MetricKind::precomputed) require_square(x, "distance");
+    require_at_least("max_iter", double(options.smacof.max_iter), 1);
+    require_at_least("eps", options.smacof.eps, 0);
+    if (options.init) {
+        require(options.init->rows() == n, "init must have a row for each of the ", n,
+                " samples, not ", options.init->rows());
+        require(check_samples(*options.init, context, "init").spread.any() || n == 1,
+                "init puts all the points in one place");
+    } else {
+        check_component_count(options.n_components, n);
+    }
+    if (options.weights) {
+        require(options.weights->rows() == n && options.weights->cols() == n, "weights must be ", n,
+                " x ", n, ", one for each pair");
+        check_samples(*options.weights, context, "weights");
+    }
+    require_memory(
+        SymmetricTiles::bytes(n) + (options.smacof.ordinal ? 2 * IsotonicFit::bytes(n) : 0),
+        message("MDS of ", n, " rows"), use_landmarks);
+}
+
+}  // namespace detail
+
+inline SmacofResult fit_mds(const Data& x, const MdsOptions& options, const Context& context) {
+    detail::check_options(x, options, context);
+    const Context phase = context.phase("distances");
+    SymmetricTiles delta(dissimilarities(x, options.metric, phase), phase);
+    const std::optional<SymmetricTiles> weighting = detail::pair_weights(delta, options, phase);
+    const SymmetricTiles* const weights = weighting ? &*weighting : nullptr;
+    const bool random = !options.init && options.random_starts > 0;
+    const Rows start = options.init ? options.init->dense()
+                       : random     ? Rows()
+                                    : detail::classical_start(x, delta, weights, options, context);
+    const Context layout = context.phase("layout");
+    Smacof smacof(delta, weights, options.smacof, layout);
+    if (!random) return smacof.run(start, layout);
+    Random generator(options.seed);
+    SmacofResult best;
+    for (Index attempt = 0; attempt < options.random_starts; ++attempt) {
+        SmacofResult result = smacof.run(generator.matrix(x.rows(), options.n_components), layout);
+        if (attempt == 0 || result.stress < best.stress) best = std::move(result);
+    }
+    return best;
+}
+
+/// Places each new row where its own stress against the fitted points is least.
+/// A training row gets its fitted place.
+inline Rows mds_transform(const Data& training, const Metric& metric, const Rows& points,
+                          const MonotoneMap& disparities, const Data& queries,
+                          const Context& context) {
+    const bool precomputed = metric.kind == MetricKind::precomputed,
+               ordinal = disparities.from.size() > 0;
+    require(queries.cols() == training.cols(), "X has ", queries.cols(), " features, but ",
+            training.cols(), " are expected");
+    require(!precomputed || !queries.sparse(), "X must be a dense matrix of dissimilarities");
+    if (!precomputed) check_rows(queries, training.cols(), context);
+    const std::vector<Id> matches = matching_rows(training, queries, context);
+    const Columns fixed = points;
+    Rows places(queries.rows(), points.cols());
+    const Pairs delta =
+        precomputed ? stored_pairs(queries) : distances(queries, training, metric, context);
+    for_each_strip(delta, context.phase("layout"), [&](Range rows, ConstView strip) {
+        Vector targets(strip.cols);
+        for (Index i = rows.begin; i < rows.end; ++i) {
+            if (matches[i] >= 0) {
+                places.row(i) = points.row(matches[i]);
+                continue;
+            }
+            for (Index j = 0; j < strip.cols; ++j) {
+                const double d = strip(i - rows.begin, j);
+                require(!(d < 0 || d > 1e140),
+                        "dissimilarities must be finite and not negative, but X[", i, ", ", j,
+                        "] is ", d);
+                targets[j] =
+                    precomputed && detail::is_missing(d, ordinal) ? std::nan("") : disparities(d);
+            }
+            require(!targets.array().isNaN().all(), "row ", i, " of X has no known dissimilarity");
+            places.row(i) = place_by_stress(fixed, targets);
+        }
+    });
+    return places;
+}
+
+template <class T>
+struct Mds : SmacofResult {
+    Matrix<T> embedding;  ///< The training rows' coordinates.
+    Metric metric;
+    Data training;  ///< A copy of the input.
+
+    /// The coordinates of new rows.
+    Matrix<T> transform(const Data& x, const Context& context = {}) const {
+        return mds_transform(training, metric, points, disparities, x, context).template cast<T>();
+    }
+};
+
+/// Multidimensional scaling of the rows of `x`, or of a precomputed dissimilarity matrix.
+template <class X>
+Mds<ScalarOf<X>> mds(const X& x, const MdsOptions& options = {}, const Context& context = {}) {
+    const Data data(x);
+    const SmacofResult fit = fit_mds(data, options, context);
+    return {fit, fit.points.cast<ScalarOf<X>>(), options.metric, data.copy()};
+}
+
+}  // namespace lowdim

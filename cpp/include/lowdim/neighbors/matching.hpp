@@ -1,0 +1,78 @@
+// Recognising rows that are equal, whatever their storage.
+#pragma once
+
+#include <bit>
+
+#include "lowdim/support/data.hpp"
+#include "lowdim/support/parallel.hpp"
+#include "lowdim/support/random.hpp"
+
+namespace lowdim {
+
+/// A hash of each row's values. Zeros add nothing, so sparse and dense rows agree.
+/// Stored models depend on these exact numbers, through `fingerprint`.
+inline std::vector<std::uint64_t> row_hashes(const Data& x, const Context& context) {
+    const auto term = [](Index column, double value) -> std::uint64_t {
+        if (value == 0 || std::isnan(value)) return 0;
+        return mix_bits(std::bit_cast<std::uint64_t>(value) +
+                        0x9e3779b97f4a7c15 * std::uint64_t(column + 1));
+    };
+    std::vector<std::uint64_t> hashes(x.rows(), 0);
+    parallel_ranges<Buffer<double>>(
+        context, x.rows(), grain_for(x.sparse() ? 64 : x.cols()),
+        [&](Range rows, Buffer<double>& scratch) {
+            if (const SparseView* s = x.sparse()) {
+                for (Index i = rows.begin; i < rows.end; ++i)
+                    for (Index e = s->starts[i]; e < s->starts[i + 1]; ++e)
+                        hashes[i] += term(s->indices[e], s->values[e]);
+                return;
+            }
+            const ConstView block = x.block(rows, {0, x.cols()}, scratch);
+            for (Index i = 0; i < block.rows; ++i) {
+                std::uint64_t sum = 0;
+                for (Index j = 0; j < block.cols; ++j) sum += term(j, block.row(i)[j]);
+                hashes[rows.begin + i] = sum;
+            }
+        });
+    return hashes;
+}
+
+/// A hash of all the values, to notice that borrowed training data has been changed.
+inline std::uint64_t fingerprint(const Data& x, const Context& context) {
+    std::uint64_t hash = std::uint64_t(x.cols());
+    for (const std::uint64_t row : row_hashes(x, context)) hash = mix_bits(hash + 1) ^ row;
+    return hash;
+}
+
+/// For each query, the first training row that equals it, or -1. NaN equals NaN.
+inline std::vector<Id> matching_rows(const Data& training, const Data& queries,
+                                     const Context& context) {
+    const auto known = row_hashes(training, context), sought = row_hashes(queries, context);
+    const auto hash_of = [&](Id row) { return known[row]; };
+    std::vector<Id> by_hash = identity_order(training.rows()), matches(queries.rows(), -1);
+    std::ranges::stable_sort(by_hash, {}, hash_of);
+    const auto same = [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); };
+    parallel_ranges(context, queries.rows(), grain_for(queries.cols()), [&](Range rows) {
+        Buffer<double> left, right;
+        for (Index i = rows.begin; i < rows.end; ++i)
+            for (const Id candidate : std::ranges::equal_range(by_hash, sought[i], {}, hash_of)) {
+                const double* const query = queries.row(i, left);
+                if (!std::equal(query, query + queries.cols(), training.row(candidate, right),
+                                same))
+                    continue;
+                matches[i] = candidate;
+                break;
+            }
+    });
+    return matches;
+}
+
+/// Gives each query that equals a training row that row's fitted place.
+inline void keep_fitted_places(const Data& training, ConstView embedding, const Data& queries,
+                               Rows& places, const Context& context) {
+    const std::vector<Id> matches = matching_rows(training, queries, context);
+    for (Index i = 0; i < queries.rows(); ++i)
+        if (matches[i] >= 0) places.row(i) = embedding.map().row(matches[i]);
+}
+
+}  // namespace lowdim

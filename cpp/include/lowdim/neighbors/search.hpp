@@ -1,0 +1,213 @@
+// Exact nearest-neighbour and radius search: the choice of algorithm for the metric and the data.
+#pragma once
+
+#include "lowdim/neighbors/kd_tree.hpp"
+#include "lowdim/neighbors/tiled_search.hpp"
+#include "lowdim/pairwise/metrics.hpp"
+
+namespace lowdim {
+
+namespace detail {
+
+inline void search_pairs(const Pairs& pairs, bool self, Neighborhood wanted,
+                         const NeighborSink& sink, const Context& context) {
+    for_each_strip(pairs, context, [&](Range rows, ConstView strip) {
+        Collector found;
+        for (Index i = rows.begin; i < rows.end; ++i) {
+            const double* const row = strip.row(i - rows.begin);
+            found.reset(wanted);
+            for (Id j = 0; j < strip.cols; ++j)
+                if (row[j] <= found.worst().distance && !(self && j == i)) found.offer({row[j], j});
+            sink(i, found.sorted());
+        }
+    });
+}
+
+/// In a sparse matrix of distances, only the stored entries are candidates.
+inline void search_stored(SparseView graph, bool self, Neighborhood wanted,
+                          const NeighborSink& sink, const Context& context) {
+    parallel_ranges<Collector>(context, graph.rows, 256, [&](Range rows, Collector& found) {
+        for (Index i = rows.begin; i < rows.end; ++i) {
+            found.reset(wanted);
+            for (Index e = graph.starts[i]; e < graph.starts[i + 1]; ++e) {
+                require(graph.values[e] >= 0, negative_precomputed, ": the pair (", i, ", ",
+                        graph.indices[e], ") has ", graph.values[e]);
+                if (!(self && graph.indices[e] == i))
+                    found.offer({graph.values[e], graph.indices[e]});
+            }
+            sink(i, found.sorted());
+        }
+    });
+}
+
+template <class Found, class Rule, class Wanted>
+void search_tree(const Search& search, Rule rule, Wanted wanted, const NeighborSink& sink,
+                 const Context& context) {
+    const KdTree tree(search.training, context);
+    parallel_ranges<Found>(context.main_loop(), search.sought().rows(), 128,
+                           [&](Range part, Found& found) {
+                               Buffer<double> scratch;
+                               for (Index i = part.begin; i < part.end; ++i) {
+                                   const Id row = search.is_self() ? tree.order()[i] : Id(i);
+                                   found.reset(wanted);
+                                   tree.search(search.sought().row(row, scratch),
+                                               search.is_self() ? row : -1, rule, found);
+                                   sink(row, found.sorted());
+                               }
+                           });
+}
+
+template <class Rule>
+void search_tree(const Search& search, Rule rule, Neighborhood wanted, const NeighborSink& sink,
+                 const Context& context) {
+    if (wanted.k <= 128 && wanted.radius == infinity)
+        return search_tree<NearestSet>(search, rule, wanted.k, sink, context);
+    search_tree<Collector>(search, rule, wanted, sink, context);
+}
+
+/// A sink for squared Euclidean distances, which passes on those that `convert` keeps in reach.
+template <class Convert>
+NeighborSink converting(const NeighborSink& sink, double radius, Convert convert) {
+    return [&sink, radius, convert](Index row, std::vector<Candidate> found) {
+        for (Candidate& candidate : found) candidate.distance = convert(candidate.distance);
+        while (!found.empty() && found.back().distance > radius) found.pop_back();
+        sink(row, found);
+    };
+}
+
+/// Past this many columns a k-d tree prunes too little to beat matrix products.
+inline constexpr Index tree_dimensions = 8;
+
+inline void search_squared(const Search& search, Neighborhood wanted, const NeighborSink& sink,
+                           const Context& context) {
+    const Data& x = search.training;
+    if (x.cols() <= tree_dimensions)
+        return search_tree(search, SquaredRule(), wanted, sink, context);
+    if (wanted.radius < infinity || 8 * wanted.k > x.rows() ||
+        both_very_sparse(x, search.sought(), 0.05))
+        return search_pairs(squared_distances(search.sought(), x), search.is_self(), wanted, sink,
+                            context);
+    TiledSearch(search, wanted.k, context).run(sink, context);
+}
+
+inline void find_neighbors(const Search& search, Neighborhood wanted, const Metric& metric,
+                           const NeighborSink& sink, const Context& context) {
+    const Data &x = search.training, &sought = search.sought();
+    const MetricKind kind = metric.resolved();
+    const double radius = wanted.radius, margin = 1 + 4 * epsilon;
+    if (kind == MetricKind::precomputed) {
+        if (search.is_self()) require_square(x, "distance");
+        if (sought.sparse())
+            return search_stored(*sought.sparse(), search.is_self(), wanted, sink, context);
+    }
+    // An index does not repay its building for a handful of rows.
+    if (sought.rows() >= 64) {
+        const auto root = [](double squared) { return std::sqrt(squared); };
+        if (kind == MetricKind::sqeuclidean) return search_squared(search, wanted, sink, context);
+        if (kind == MetricKind::euclidean)
+            return search_squared(search, {wanted.k, square(radius) * margin},
+                                  converting(sink, radius, root), context);
+        if (kind == MetricKind::manhattan && x.cols() <= tree_dimensions)
+            return search_tree(search, AbsoluteRule(), wanted, sink, context);
+        if (kind == MetricKind::chebyshev && x.cols() <= tree_dimensions)
+            return search_tree(search, LargestRule(), wanted, sink, context);
+        if (kind == MetricKind::cosine || kind == MetricKind::correlation) {
+            const UnitRows training = unit_rows(x, kind == MetricKind::correlation, context);
+            const UnitRows queries =
+                search.is_self() ? training
+                                 : unit_rows(sought, kind == MetricKind::correlation, context);
+            if (training.is_zero.isZero() && queries.is_zero.isZero())
+                return search_squared(
+                    {training.rows, search.is_self() ? nullptr : &queries.rows},
+                    {wanted.k, 2 * radius},
+                    converting(sink, radius, [](double squared) { return squared / 2; }), context);
+        }
+    }
+    search_pairs(distances(sought, x, metric, context), search.is_self(), wanted, sink, context);
+}
+
+inline void check_neighborhood(const Search& search, Neighborhood wanted, bool by_count) {
+    const Index n = search.training.rows();
+    require(wanted.radius >= 0, "radius must be at least 0, not ", wanted.radius);
+    if (!by_count) return;
+    require(wanted.k >= 1, "n_neighbors must be at least 1, not ", wanted.k);
+    require(wanted.k <= n - search.is_self(), "Expected n_neighbors ",
+            search.is_self() ? "<" : "<=", " n_samples, but n_samples = ", n,
+            ", n_neighbors = ", wanted.k);
+    require_memory(32 * double(search.sought().rows()) * double(wanted.k), "The neighbour search",
+                   "Ask for fewer neighbours.");
+}
+
+}  // namespace detail
+
+/// Checks the values and widths of a search's data. The functions on a `Search` expect this done.
+inline Search checked_search(const Data& x, const Data* queries, const Metric& metric,
+                             const Context& context) {
+    check_samples(x, context);
+    if (queries) check_rows(*queries, query_width(x, metric), context, "queries");
+    return {x, queries};
+}
+
+inline Neighbors nearest_neighbors(const Search& search, Index k, const Metric& metric,
+                                   const Context& context) {
+    detail::check_neighborhood(search, {.k = k}, true);
+    Neighbors result(search.sought().rows(), k);
+    const auto write = [&](Index row, const std::vector<Candidate>& found) {
+        const int itself = search.is_self();
+        require(std::ssize(found) == k, k + itself,
+                " neighbors per samples are required, but some samples have only ",
+                std::ssize(found) + itself, itself ? ", counting themselves" : "", ": see row ",
+                row);
+        for (Index c = 0; c < k; ++c)
+            result.indices(row, c) = found[c].id, result.distances(row, c) = found[c].distance;
+    };
+    detail::find_neighbors(search, {.k = k}, metric, write, context.phase("neighbors"));
+    return result;
+}
+
+/// A row per sought row, with the distance to each of its neighbours, nearest first.
+/// A sparse precomputed row with fewer than k entries gives those it has.
+inline Sparse neighbor_lists(const Search& search, Neighborhood wanted, const Metric& metric,
+                             const Context& context) {
+    detail::check_neighborhood(search, wanted, wanted.k != Neighborhood().k);
+    std::vector<std::vector<Candidate>> rows(search.sought().rows());
+    detail::find_neighbors(
+        search, wanted, metric,
+        [&](Index row, const std::vector<Candidate>& found) { rows[row] = found; },
+        context.phase("neighbors"));
+    Sparse lists{search.training.rows()};
+    for (std::vector<Candidate>& row : rows) {
+        for (const Candidate candidate : std::exchange(row, {}))
+            lists.add(candidate.id, candidate.distance);
+        lists.end_row();
+    }
+    return lists;
+}
+
+/// The `k` nearest other rows of each row of `x`.
+inline Neighbors knn(const Data& x, Index k, const Metric& metric = {},
+                     const Context& context = {}) {
+    return nearest_neighbors(checked_search(x, nullptr, metric, context), k, metric, context);
+}
+
+/// The `k` nearest rows of `x` for each of the `queries`.
+inline Neighbors knn(const Data& x, const Data& queries, Index k, const Metric& metric = {},
+                     const Context& context = {}) {
+    return nearest_neighbors(checked_search(x, &queries, metric, context), k, metric, context);
+}
+
+/// For each row of `x`, the other rows no further than `radius`, nearest first.
+inline Sparse radius_neighbors(const Data& x, double radius, const Metric& metric = {},
+                               const Context& context = {}) {
+    return neighbor_lists(checked_search(x, nullptr, metric, context), {.radius = radius}, metric,
+                          context);
+}
+
+/// For each of the `queries`, the rows of `x` no further than `radius`, nearest first.
+inline Sparse radius_neighbors(const Data& x, const Data& queries, double radius,
+                               const Metric& metric = {}, const Context& context = {}) {
+    return neighbor_lists(checked_search(x, &queries, metric, context), {.radius = radius}, metric,
+                          context);
+}
+
+}  // namespace lowdim

@@ -1,0 +1,102 @@
+// The positive spectrum of a centred kernel, and the embedding that it defines. Kernel PCA,
+// classical MDS and Isomap all end here.
+#pragma once
+
+#include "lowdim/pairwise/centred_kernel.hpp"
+
+namespace lowdim {
+
+enum class EigenSolver {
+    automatic,  ///< The cheaper of the two; dense also when the Krylov solver turns out dearer.
+    dense,      ///< n^3 work and several n x n matrices.
+    krylov,     ///< Passes over the triangle. As exact as dense.
+};
+
+struct SpectrumOptions {
+    EigenSolver solver = EigenSolver::automatic;
+    /// The relative residual at which the Krylov solver stops; 0 means machine precision.
+    double tolerance = 0;
+    /// The most restarts of the Krylov solver.
+    Index max_restarts = 1000;
+};
+
+struct KernelSpectrum {
+    /// Descending. Those that are negative, or lost in rounding, are zero.
+    Vector eigenvalues;
+    /// Unit columns whose largest entry is positive.
+    Columns eigenvectors;
+    /// The mean of each training row's kernel values.
+    Vector kernel_means;
+
+    /// The training rows' coordinates, V sqrt(Lambda).
+    Rows coordinates() const { return eigenvectors * eigenvalues.cwiseSqrt().asDiagonal(); }
+
+    /// Eigenvalues below `noise`, or below `share` of the first, become zero.
+    void zero_negligible(double noise, double share = 1e-12) {
+        const double floor = std::max(noise, share * eigenvalues[0]);
+        eigenvalues = (eigenvalues.array() > floor).select(eigenvalues, 0.0);
+    }
+    void drop_zeros() {
+        const Index positive = (eigenvalues.array() > 0).count();
+        eigenvalues.conservativeResize(positive);
+        eigenvectors.conservativeResize(Eigen::NoChange, positive);
+    }
+};
+
+/// H V / sqrt(Lambda). A new row with kernel values k has the coordinates (k - means) times this.
+inline Rows projection_weights(ConstView eigenvectors, const Vector& eigenvalues) {
+    const Vector scales = (eigenvalues.array() > 0).select(eigenvalues.array().rsqrt(), 0.0);
+    return centered(eigenvectors.map() * scales.asDiagonal());
+}
+
+/// The coordinates of new rows, from their `kernel` values with the training rows.
+inline Rows project_kernel(const Pairs& kernel, const KernelSpectrum& spectrum,
+                           const Context& context) {
+    const Pairs centred = kernel.then([&](Range, Range cols, View<double> out) {
+        out.map().rowwise() -= spectrum.kernel_means.segment(cols.begin, cols.size()).transpose();
+    });
+    return product(centred, projection_weights(spectrum.eigenvectors, spectrum.eigenvalues),
+                   context);
+}
+
+inline bool prefers_dense(Index n, Index k, const SpectrumOptions& options) {
+    if (options.solver != EigenSolver::automatic) return options.solver == EigenSolver::dense;
+    return symmetric_eigen_cost(n, k) < krylov_cost({.size = n, .cost = 3 * square(double(n))}, k);
+}
+
+/// The memory that `kernel_spectrum` takes beside the tiles, to be checked before making them.
+inline double spectrum_bytes(Index n, Index k, const SpectrumOptions& options) {
+    return prefers_dense(n, k, options) ? symmetric_eigen_bytes(n, k)
+                                        : 8 * double(n) * double(5 * k + 500);
+}
+
+/// The `k` largest eigenpairs, by value.
+inline KernelSpectrum kernel_spectrum(const CentredKernel& kernel, Index k,
+                                      const SpectrumOptions& options, const Context& context) {
+    require_at_least("tol", options.tolerance, 0);
+    const Context phase = context.phase("eigenvectors");
+    const Index n = kernel.means().size();
+    const auto solve = [&]() -> Eigenpairs {
+        if (!prefers_dense(n, k, options)) {
+            KrylovOptions krylov{.tolerance = options.tolerance,
+                                 .noise = kernel.noise() / 1000,
+                                 .max_restarts = options.max_restarts};
+            const double dense_bytes = symmetric_eigen_bytes(n, k);
+            if (options.solver == EigenSolver::krylov ||
+                (dense_bytes > small_allocation && dense_bytes > available_memory()))
+                return krylov_eigh(kernel.as_operator(), k, krylov, phase);
+            krylov.max_cost = symmetric_eigen_cost(n, k);
+            if (KrylovResult pairs = try_krylov_eigh(kernel.as_operator(), k, krylov, phase);
+                pairs.converged)
+                return pairs;
+        }
+        return symmetric_eigen(kernel.dense(phase), k, phase);
+    };
+    Eigenpairs pairs = solve();
+    fix_signs(pairs.vectors);
+    KernelSpectrum spectrum{std::move(pairs.values), std::move(pairs.vectors), kernel.means()};
+    spectrum.zero_negligible(kernel.noise());
+    return spectrum;
+}
+
+}  // namespace lowdim

@@ -1,0 +1,169 @@
+// Distances between rows. Dense ones come from the differences themselves, never from expanded
+// norms, so large offsets and near-duplicates cost no accuracy.
+#pragma once
+
+#include "lowdim/pairwise/sparse_pairs.hpp"
+#include "lowdim/pairwise/unit_rows.hpp"
+
+namespace lowdim {
+
+enum class MetricKind {
+    euclidean,
+    sqeuclidean,
+    manhattan,
+    chebyshev,
+    minkowski,
+    cosine,       ///< 1 - cos(angle). A zero row is at distance 1 from every other row.
+    correlation,  ///< The cosine distance of rows less their means.
+    precomputed,  ///< The input holds distances: entry (i, j) is from row i to training row j.
+    custom,
+};
+
+struct Metric {
+    MetricKind kind = MetricKind::euclidean;
+    double p = 2;                ///< The exponent of `minkowski`.
+    PairFunction function = {};  ///< The distances of `custom`.
+
+    /// The kind, with the Minkowski exponents that have faster kernels replaced by those.
+    MetricKind resolved() const {
+        if (kind != MetricKind::minkowski) return kind;
+        require(p > 0, "p must be greater than 0, not ", p);
+        if (p == 1) return MetricKind::manhattan;
+        return p == 2 ? MetricKind::euclidean : p == infinity ? MetricKind::chebyshev : kind;
+    }
+};
+
+namespace detail {
+
+struct SumRule {
+    static constexpr double neutral = 0;
+    LOWDIM_INLINE Doubles merge(Doubles c, Doubles sum) const { return c + sum; }
+};
+struct SquaredRule : SumRule {
+    LOWDIM_INLINE Doubles step(Doubles sum, Doubles a, Doubles b) const {
+        return fma(a - b, a - b, sum);
+    }
+};
+struct AbsoluteRule : SumRule {
+    LOWDIM_INLINE Doubles step(Doubles sum, Doubles a, Doubles b) const { return sum + abs(a - b); }
+};
+struct LargestRule {
+    static constexpr double neutral = 0;
+    LOWDIM_INLINE Doubles step(Doubles sum, Doubles a, Doubles b) const {
+        return max(sum, abs(a - b));
+    }
+    LOWDIM_INLINE Doubles merge(Doubles c, Doubles sum) const { return max(c, sum); }
+};
+
+template <class Rule>
+Pairs difference_pairs(const Data& a, const Data& b, Rule rule) {
+    return both_very_sparse(a, b, 0.005) ? merged_pairs(a, b, rule) : accumulated_pairs(a, b, rule);
+}
+
+/// Each pair is scaled by its largest difference, so that no exponent overflows.
+inline Pairs minkowski_pairs(const Data& a, const Data& b, double p) {
+    return difference_pairs(a, b, LargestRule())
+        .then([a, b, p](Range r, Range c, View<double> out) {
+            Buffer<double> left, right;
+            const ConstView x = a.block(r, {0, a.cols()}, left),
+                            y = b.block(c, {0, a.cols()}, right);
+            Vector gaps = Vector::Zero(round_up(a.cols(), Doubles::size));
+            for (Index i = 0; i < out.rows; ++i)
+                for (Index j = 0; j < out.cols; ++j) {
+                    if (out(i, j) == 0) continue;
+                    for (Index f = 0; f < x.cols; ++f)
+                        gaps[f] = std::abs(x.row(i)[f] - y.row(j)[f]);
+                    Doubles sum = 0.0;
+                    for (Index f = 0; f < gaps.size(); f += Doubles::size) {
+                        const Doubles share = Doubles::load(&gaps[f]) / out(i, j);
+                        sum += (0.0 < share) & exp(p * log(share));
+                    }
+                    out(i, j) *= std::pow(sum.sum(), 1 / p);
+                }
+        });
+}
+
+}  // namespace detail
+
+inline Pairs squared_distances(const Data& a, const Data& b) {
+    return both_very_sparse(a, b, 0.05) ? sparse_squared_distances(a, b, detail::SquaredRule())
+                                        : accumulated_pairs(a, b, detail::SquaredRule());
+}
+
+/// For unit vectors 1 - cos = |a - b|^2 / 2, which stays accurate at small angles.
+inline Pairs cosine_distances(const UnitRows& a, const UnitRows& b) {
+    return squared_distances(a.rows, b.rows)
+        .then([left = a.is_zero, right = b.is_zero](Range r, Range c, View<double> out) {
+            for (Index i = 0; i < out.rows; ++i)
+                for (Index j = 0; j < out.cols; ++j)
+                    out(i, j) = left[r.begin + i] + right[c.begin + j] > 0 ? 1 : out(i, j) / 2;
+        });
+}
+
+inline constexpr const char* negative_precomputed =
+    "Negative values in data: precomputed distances must be positive or zero";
+
+/// The distances from the rows of `a` to those of `b`. If precomputed, they are `a` itself.
+inline Pairs distances(const Data& a, const Data& b, const Metric& metric, const Context& context) {
+    switch (const MetricKind kind = metric.resolved()) {
+        case MetricKind::euclidean:
+            return squared_distances(a, b).mapped([](Doubles x) { return sqrt(x); });
+        case MetricKind::sqeuclidean:
+            return squared_distances(a, b);
+        case MetricKind::manhattan:
+            return detail::difference_pairs(a, b, detail::AbsoluteRule());
+        case MetricKind::chebyshev:
+            return detail::difference_pairs(a, b, detail::LargestRule());
+        case MetricKind::minkowski:
+            return checked(detail::minkowski_pairs(a, b, metric.p), 0,
+                           "The Minkowski distance overflows");
+        case MetricKind::cosine:
+        case MetricKind::correlation: {
+            const bool centre = kind == MetricKind::correlation;
+            const UnitRows left = unit_rows(a, centre, context);
+            return cosine_distances(left, &a == &b ? left : unit_rows(b, centre, context));
+        }
+        case MetricKind::precomputed:
+            return checked(stored_pairs(a), 0, negative_precomputed);
+        case MetricKind::custom:
+            break;
+    }
+    return checked(custom_pairs(a, b, metric.function), 0,
+                   "All distances should be positive and finite, so the metric given is not valid");
+}
+
+inline Pairs with_zero_diagonal(const Pairs& pairs) {
+    return pairs.then([](Range r, Range c, View<double> out) {
+        for (Index i = std::max(r.begin, c.begin); i < std::min(r.end, c.end); ++i)
+            out(i - r.begin, i - c.begin) = 0;
+    });
+}
+
+/// The distances among the rows of `x`.
+inline Pairs distances(const Data& x, const Metric& metric, const Context& context) {
+    if (metric.kind == MetricKind::precomputed) require_square(x, "distance");
+    return with_zero_diagonal(distances(x, x, metric, context));
+}
+
+/// The width of the rows that a model fitted on `training` can transform.
+inline Index query_width(const Data& training, const Metric& metric) {
+    return metric.kind == MetricKind::precomputed ? training.rows() : training.cols();
+}
+
+/// The matrix of distances among the rows of `x`.
+template <class T = double>
+Matrix<T> distance_matrix(const Data& x, const Metric& metric = {}, const Context& context = {}) {
+    check_samples(x, context);
+    return to_matrix<T>(distances(x, metric, context), true, context.phase("distances"));
+}
+
+/// The matrix of distances from the rows of `x` to the rows of `y`.
+template <class T = double>
+Matrix<T> distance_matrix(const Data& x, const Data& y, const Metric& metric = {},
+                          const Context& context = {}) {
+    check_samples(x, context);
+    check_rows(y, x.cols(), context, "Y");
+    return to_matrix<T>(distances(x, y, metric, context), false, context.phase("distances"));
+}
+
+}  // namespace lowdim

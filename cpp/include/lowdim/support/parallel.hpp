@@ -1,0 +1,95 @@
+// The one parallel loop. Callers cut their work by its size alone and add partial results in task
+// order, so that the bits of an answer do not depend on the number of threads.
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <functional>
+#include <vector>
+
+#include "lowdim/support/context.hpp"
+#include "lowdim/support/types.hpp"
+
+namespace lowdim {
+namespace detail {
+
+/// Runs `task(index, worker)` for each index. Worker 0 is the calling thread, and alone reports.
+inline void run_tasks(const Context& context, Index count, [[maybe_unused]] int workers,
+                      const std::function<void(Index, int)>& task) {
+#ifdef _OPENMP
+    if (workers > 1) {
+        std::atomic<Index> next = 0;
+        std::atomic<bool> failed = false;
+        std::exception_ptr failure;
+        // Always the whole team: libgomp ends and starts threads when the team's size changes.
+#pragma omp parallel num_threads(context.thread_count())
+        {
+            const int worker = omp_get_thread_num();
+            try {
+                for (Index i = 0; worker < workers && !failed && (i = next++) < count;) {
+                    if (worker == 0) context.poll(double(i) / double(count));
+                    task(i, worker);
+                }
+            } catch (...) {
+                if (!failed.exchange(true)) failure = std::current_exception();
+            }
+        }
+        if (failure) std::rethrow_exception(failure);
+        return;
+    }
+#endif
+    for (Index i = 0; i < count; ++i) {
+        context.poll(double(i) / double(count));
+        task(i, 0);
+    }
+}
+
+inline int worker_count(const Context& context, Index tasks) {
+    return tasks < 2 ? 1 : int(std::min<Index>(tasks, context.thread_count()));
+}
+
+}  // namespace detail
+
+/// Runs `task(i)` for i in [0, count). Tasks should be short: cancelling waits for running ones.
+template <class Task>
+void parallel_for(const Context& context, Index count, Task&& task) {
+    detail::run_tasks(context, count, detail::worker_count(context, count),
+                      [&](Index i, int) { task(i); });
+}
+
+/// Runs `task(i, scratch)`, with one default-constructed `Scratch` per thread.
+template <class Scratch, class Task>
+void parallel_for(const Context& context, Index count, Task&& task) {
+    struct alignas(64) Slot {
+        Scratch scratch;
+    };
+    std::vector<Slot> slots(detail::worker_count(context, count));
+    detail::run_tasks(context, count, int(slots.size()),
+                      [&](Index i, int worker) { task(i, slots[worker].scratch); });
+}
+
+/// Runs `task(range)` over [0, n) in pieces of `grain`.
+template <class Task>
+void parallel_ranges(const Context& context, Index n, Index grain, Task&& task) {
+    parallel_for(context, ceil_div(n, grain), [&](Index i) { task(piece(i, grain, n)); });
+}
+
+/// Runs `task(range, scratch)` over [0, n) in pieces of `grain`.
+template <class Scratch, class Task>
+void parallel_ranges(const Context& context, Index n, Index grain, Task&& task) {
+    parallel_for<Scratch>(context, ceil_div(n, grain),
+                          [&](Index i, Scratch& scratch) { task(piece(i, grain, n), scratch); });
+}
+
+/// The sum of `term(range)` over [0, n) in pieces of `grain`, added in order.
+template <class Term>
+double parallel_sum(const Context& context, Index n, Index grain, Term&& term) {
+    std::vector<double> parts(ceil_div(n, grain));
+    parallel_for(context, std::ssize(parts), [&](Index i) { parts[i] = term(piece(i, grain, n)); });
+    return std::accumulate(parts.begin(), parts.end(), 0.0);
+}
+
+/// How many items of `cost` operations each make a task that is worth a thread.
+inline Index grain_for(Index cost) { return std::max<Index>(1, 65536 / std::max<Index>(1, cost)); }
+
+}  // namespace lowdim

@@ -1,0 +1,95 @@
+// Compressed sparse rows, for data and for graphs.
+#pragma once
+
+#include <vector>
+
+#include "lowdim/support/types.hpp"
+
+namespace lowdim {
+
+/// Sparse rows in someone else's memory. A stored zero is an entry: in a graph, an edge.
+struct SparseView {
+    Index rows = 0, cols = 0;
+    const Index* starts = nullptr;  ///< Row i has the entries from starts[i] to starts[i + 1].
+    const Id* indices = nullptr;    ///< The column of each entry.
+    const double* values = nullptr;
+
+    Index entries() const { return starts[rows]; }
+    Index entries(Index row) const { return starts[row + 1] - starts[row]; }
+};
+
+/// Sparse rows that own their arrays.
+struct Sparse {
+    Index cols = 0;
+    std::vector<Index> starts = {0};
+    std::vector<Id> indices = {};
+    std::vector<double> values = {};
+
+    Index rows() const { return std::ssize(starts) - 1; }
+    operator SparseView() const {
+        return {rows(), cols, starts.data(), indices.data(), values.data()};
+    }
+
+    /// Appends an entry to the row being built; `end_row` closes that row.
+    void add(Index column, double value) {
+        indices.push_back(Id(column));
+        values.push_back(value);
+    }
+    void end_row() { starts.push_back(std::ssize(indices)); }
+    void reserve(Index entries) {
+        indices.reserve(entries);
+        values.reserve(entries);
+    }
+    /// Appends all the rows of `more`.
+    void append(SparseView more) {
+        const Index before = starts.back();
+        for (Index i = 1; i <= more.rows; ++i) starts.push_back(before + more.starts[i]);
+        indices.insert(indices.end(), more.indices, more.indices + more.entries());
+        values.insert(values.end(), more.values, more.values + more.entries());
+    }
+};
+
+/// The rows of all the `parts`, one part after another.
+inline Sparse stack(Index cols, std::vector<Sparse> parts) {
+    Sparse whole{cols};
+    Index entries = 0;
+    for (const Sparse& part : parts) entries += part.starts.back();
+    whole.reserve(entries);
+    for (Sparse& part : parts) {
+        whole.append(part);
+        part = {};
+    }
+    return whole;
+}
+
+/// The transpose. Its columns ascend within each row, whatever the order in `a`.
+inline Sparse transpose(SparseView a) {
+    Sparse t{a.rows, std::vector<Index>(a.cols + 1), std::vector<Id>(a.entries()),
+             std::vector<double>(a.entries())};
+    for (Index e = 0; e < a.entries(); ++e) ++t.starts[a.indices[e] + 1];
+    std::partial_sum(t.starts.begin(), t.starts.end(), t.starts.begin());
+    std::vector<Index> next(t.starts.begin(), t.starts.end() - 1);
+    for (Index i = 0; i < a.rows; ++i)
+        for (Index e = a.starts[i]; e < a.starts[i + 1]; ++e) {
+            const Index place = next[a.indices[e]]++;
+            t.indices[place] = Id(i);
+            t.values[place] = a.values[e];
+        }
+    return t;
+}
+
+/// Calls `visit(column, x, y)` for each column that row i of `a` or row j of `b` stores, with
+/// `absent` for the value that the other lacks. Columns must ascend in both.
+template <class Visit>
+void merge_rows(SparseView a, Index i, SparseView b, Index j, double absent, Visit&& visit) {
+    constexpr Id past = std::numeric_limits<Id>::max();
+    for (Index e = a.starts[i], f = b.starts[j]; e < a.starts[i + 1] || f < b.starts[j + 1];) {
+        const Id left = e < a.starts[i + 1] ? a.indices[e] : past;
+        const Id right = f < b.starts[j + 1] ? b.indices[f] : past;
+        const double x = left <= right ? a.values[e++] : absent;
+        const double y = right <= left ? b.values[f++] : absent;
+        visit(std::min(left, right), x, y);
+    }
+}
+
+}  // namespace lowdim

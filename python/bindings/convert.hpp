@@ -1,0 +1,149 @@
+// Conversions between Python's objects and the core's. Samples are viewed in place; options, models
+// and results travel as dicts.
+#pragma once
+
+#include <pybind11/eigen.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <chrono>
+
+#include "lowdim/support/context.hpp"
+#include "lowdim/support/data.hpp"
+
+namespace py = pybind11;
+using namespace py::literals;
+
+namespace lowdim::python {
+
+/// Runs `work` without the GIL.
+template <class Work>
+auto released(Work&& work) {
+    const py::gil_scoped_release unlocked;
+    return work();
+}
+
+/// Runs `work(float())` or `work(double())` without the GIL.
+template <class Work>
+py::object in_precision(bool float32, Work&& work) {
+    if (float32) return py::cast(released([&] { return work(float()); }));
+    return py::cast(released([&] { return work(double()); }));
+}
+
+template <class T>
+void read(const py::dict& fields, const char* name, T& target) {
+    if (fields.contains(name)) target = fields[name].cast<T>();
+}
+
+template <class Enum>
+void read(const py::dict& fields, const char* name, Enum& target,
+          std::initializer_list<std::pair<std::string_view, Enum>> choices) {
+    if (!fields.contains(name)) return;
+    const auto given = fields[name].cast<std::string>();
+    const auto found = std::ranges::find(choices, given, &std::pair<std::string_view, Enum>::first);
+    require(found != choices.end(), "unknown ", name, " '", given, "'");
+    target = found->second;
+}
+
+/// The arguments of SciPy's constructor: (values, indices, starts).
+inline py::tuple sparse_arrays(const Sparse& s) {
+    const auto array = [](const auto& values) {
+        return py::array(std::ssize(values), values.data());
+    };
+    return py::make_tuple(array(s.values), array(s.indices), array(s.starts));
+}
+
+/// A view of such a tuple. Converted arrays live until the bound function returns.
+inline SparseView sparse_view(const py::tuple& arrays, Index cols) {
+    const auto contiguous = [&]<class T>(int position, T) {
+        const py::array_t<T, py::array::c_style | py::array::forcecast> array(arrays[position]);
+        py::detail::loader_life_support::add_patient(array);
+        return std::span<const T>(array.data(), array.size());
+    };
+    const auto values = contiguous(0, double());
+    const auto indices = contiguous(1, Id());
+    const auto starts = contiguous(2, Index());
+    const bool valid =
+        !starts.empty() && starts[0] == 0 && std::ranges::is_sorted(starts) &&
+        starts.back() <= std::min(std::ssize(values), std::ssize(indices)) &&
+        std::ranges::all_of(indices.first(starts.back()), [&](Id j) { return j >= 0 && j < cols; });
+    require(valid, "the sparse matrix has indices outside its shape");
+    return {std::ssize(starts) - 1, cols, starts.data(), indices.data(), values.data()};
+}
+
+template <class T>
+View<const T> dense_view(const py::array& a) {
+    constexpr Index size = sizeof(T);
+    return {static_cast<const T*>(a.data()), a.shape(0), a.shape(1), a.strides(0) / size,
+            a.strides(1) / size};
+}
+
+/// Takes the GIL at each change of phase and twenty times a second, to tell the listener and to
+/// let Ctrl-C raise its exception.
+class Poller {
+public:
+    explicit Poller(py::handle listener) : listener_(listener) {}
+
+    bool operator()(const Progress& progress) {
+        const auto now = std::chrono::steady_clock::now();
+        const bool new_phase = !progress.phase.empty() && progress.phase != phase_;
+        if (!new_phase && now < due_) return true;
+        due_ = now + std::chrono::milliseconds(50);
+        if (new_phase) phase_ = progress.phase;
+        const py::gil_scoped_acquire locked;
+        if (PyErr_CheckSignals()) throw py::error_already_set();
+        if (!phase_.empty()) listener_(phase_, progress.fraction);
+        return true;
+    }
+
+private:
+    py::handle listener_;
+    std::string_view phase_;
+    std::chrono::steady_clock::time_point due_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace lowdim::python
+
+namespace pybind11::detail {
+
+/// From an aligned two-dimensional array, or a CSR matrix with sorted, distinct indices.
+template <>
+struct type_caster<lowdim::Data> {
+    PYBIND11_TYPE_CASTER(lowdim::Data, const_name("Matrix"));
+
+    bool load(handle source, bool) {
+        using namespace lowdim::python;
+        if (hasattr(source, "indptr")) {
+            const tuple arrays = pybind11::make_tuple(source.attr("data"), source.attr("indices"),
+                                                      source.attr("indptr"));
+            value = sparse_view(arrays, tuple(source.attr("shape"))[1].cast<lowdim::Index>());
+            return true;
+        }
+        return load_dense<double>(source) || load_dense<float>(source) ||
+               load_dense<std::uint8_t>(source);
+    }
+
+    template <class T>
+    bool load_dense(handle source) {
+        if (!isinstance<array_t<T>>(source) || reinterpret_borrow<array>(source).ndim() != 2)
+            return false;
+        value = lowdim::python::dense_view<T>(reinterpret_borrow<array>(source));
+        return true;
+    }
+};
+
+/// From (threads, listener).
+template <>
+struct type_caster<lowdim::Context> {
+    PYBIND11_TYPE_CASTER(lowdim::Context, const_name("Context"));
+
+    bool load(handle source, bool) {
+        const auto [threads, listener] = source.cast<std::pair<int, handle>>();
+        // Every copy of the context shares the one poller.
+        value = {threads, [poller = std::make_shared<lowdim::python::Poller>(listener)](
+                              const lowdim::Progress& p) { return (*poller)(p); }};
+        return true;
+    }
+};
+
+}  // namespace pybind11::detail

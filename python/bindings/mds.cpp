@@ -1,0 +1,61 @@
+#include "lowdim/methods/mds.hpp"
+
+#include "spectrum.hpp"
+
+namespace lowdim::python {
+
+static MdsOptions read_mds_options(const py::dict& fields) {
+    MdsOptions options{.metric = read_metric(fields)};
+    read(fields, "n_components", options.n_components);
+    read(fields, "ordinal", options.smacof.ordinal);
+    read(fields, "ties", options.smacof.ties,
+         {{"primary", Ties::primary}, {"secondary", Ties::secondary}});
+    read(fields, "max_iter", options.smacof.max_iter);
+    read(fields, "eps", options.smacof.eps);
+    read(fields, "weights", options.weights);
+    read(fields, "init", options.init);
+    read(fields, "random_starts", options.random_starts);
+    read(fields, "seed", options.seed);
+    if (fields.contains("on_step"))
+        options.smacof.on_step = [on_step = py::handle(fields["on_step"].ptr())](Index step,
+                                                                                 double stress) {
+            const py::gil_scoped_acquire locked;
+            on_step(step, stress);
+        };
+    return options;
+}
+
+void bind_mds(py::module_& m) {
+    m.def("fit_classical_mds", [](const Data& x, const py::dict& fields, const Context& context) {
+        const ClassicalMdsOptions options{fields["n_components"].cast<Index>(),
+                                          read_metric(fields)};
+        return spectrum_fields(released([&] { return fit_classical_mds(x, options, context); }));
+    });
+    m.def("classical_mds_transform",
+          [](const Data& training, const py::dict& model, const Data& x, const Context& context) {
+              const Metric metric = read_metric(model);
+              const KernelSpectrum spectrum = read_spectrum(model);
+              return released(
+                  [&] { return classical_mds_transform(training, metric, spectrum, x, context); });
+          });
+    m.def("fit_mds", [](const Data& x, const py::dict& fields, const Context& context) {
+        const MdsOptions options = read_mds_options(fields);
+        SmacofResult fit = released([&] { return fit_mds(x, options, context); });
+        return py::dict("embedding"_a = std::move(fit.points), "stress"_a = fit.stress,
+                        "normalized_stress"_a = fit.normalized_stress,
+                        "iterations"_a = fit.iterations, "converged"_a = fit.converged,
+                        "knots"_a = std::move(fit.disparities.from),
+                        "disparities"_a = std::move(fit.disparities.to));
+    });
+    m.def("mds_transform",
+          [](const Data& training, const py::dict& model, const Data& x, const Context& context) {
+              const Metric metric = read_metric(model);
+              const auto points = model["embedding"].cast<Rows>();
+              const MonotoneMap disparities{model["knots"].cast<Vector>(),
+                                            model["disparities"].cast<Vector>()};
+              return released(
+                  [&] { return mds_transform(training, metric, points, disparities, x, context); });
+          });
+}
+
+}  // namespace lowdim::python

@@ -1,0 +1,52 @@
+// One complete copy of the core, built for the instruction set that LOWDIM_MODULE names.
+#include "convert.hpp"
+
+namespace lowdim::python {
+
+void bind_linalg(py::module_&);
+void bind_pairwise(py::module_&);
+void bind_graph(py::module_&);
+void bind_pca(py::module_&);
+void bind_kernel_pca(py::module_&);
+void bind_mds(py::module_&);
+void bind_isomap(py::module_&);
+void bind_lle(py::module_&);
+void bind_tsne(py::module_&);
+
+/// Other errors of the core become RuntimeError, which is pybind11's default.
+static void translate(std::exception_ptr failure) {
+    try {
+        if (failure) std::rethrow_exception(failure);
+    } catch (const InvalidArgument& error) {
+        py::set_error(PyExc_ValueError, error.what());
+    } catch (const OutOfMemory& error) {
+        py::set_error(PyExc_MemoryError, error.what());
+    }
+}
+
+/// A forked child would wait forever for libgomp's threads, which it does not inherit. LLVM's
+/// runtime handles forks itself, and must not be paused.
+static void release_threads() {
+#if defined(_LIBGOMP_OMP_LOCK_DEFINED)
+    omp_pause_resource_all(omp_pause_soft);
+#endif
+}
+
+}  // namespace lowdim::python
+
+PYBIND11_MODULE(LOWDIM_MODULE, m) {
+    using namespace lowdim::python;
+    py::register_local_exception_translator(translate);
+#ifdef EIGEN_VERSION_STRING
+    m.attr("eigen_version") = EIGEN_VERSION_STRING;
+#else
+    m.attr("eigen_version") =
+        lowdim::message(EIGEN_WORLD_VERSION, ".", EIGEN_MAJOR_VERSION, ".", EIGEN_MINOR_VERSION);
+#endif
+    m.attr("vector_instructions") = Eigen::SimdInstructionSetsInUse();
+    m.def("default_threads", lowdim::default_threads);
+    m.def("release_threads", release_threads);
+    for (const auto bind : {bind_linalg, bind_pairwise, bind_graph, bind_pca, bind_kernel_pca,
+                            bind_mds, bind_isomap, bind_lle, bind_tsne})
+        bind(m);
+}

@@ -1,0 +1,69 @@
+#include "lowdim/methods/pca.hpp"
+
+#include "convert.hpp"
+
+namespace lowdim::python {
+
+static PcaOptions read_pca_options(const py::dict& fields) {
+    using enum PcaSolver;
+    PcaOptions options;
+    read(fields, "n_components", options.n_components);
+    read(fields, "variance_fraction", options.variance_fraction);
+    read(fields, "mle", options.mle);
+    read(fields, "svd_solver", options.solver,
+         {{"auto", automatic},
+          {"covariance_eigh", covariance},
+          {"arpack", krylov},
+          {"full", full},
+          {"randomized", randomized}});
+    read(fields, "tol", options.tolerance);
+    read(fields, "n_oversamples", options.randomized.n_oversamples);
+    read(fields, "n_iter", options.randomized.n_iter);
+    read(fields, "seed", options.randomized.seed);
+    return options;
+}
+
+static PcaModel read_pca(const py::dict& fields) {
+    const PcaModel model{fields["mean"].cast<Vector>(), fields["components"].cast<Rows>(),
+                         fields["explained_variance"].cast<Vector>(),
+                         fields["noise_variance"].cast<double>(), fields["whiten"].cast<bool>()};
+    require(model.components.cols() == model.mean.size() &&
+                model.components.rows() == model.explained_variance.size(),
+            "components_, mean_ and explained_variance_ do not have matching shapes");
+    return model;
+}
+
+void bind_pca(py::module_& m) {
+    m.def("fit_pca", [](const Data& x, const py::dict& fields, const Context& context) {
+        const PcaOptions options = read_pca_options(fields);
+        PcaFit fit = released([&] { return fit_pca(x, options, context); });
+        return py::dict("mean"_a = std::move(fit.mean), "components"_a = std::move(fit.components),
+                        "explained_variance"_a = std::move(fit.explained_variance),
+                        "explained_variance_ratio"_a = std::move(fit.explained_variance_ratio),
+                        "singular_values"_a = std::move(fit.singular_values),
+                        "noise_variance"_a = fit.noise_variance);
+    });
+    m.def("pca_transform", [](const py::dict& fields, const Data& x, bool checked,
+                              const Context& context) {
+        const PcaModel model = read_pca(fields);
+        return in_precision(x.is_float32(), [&]<class T>(T) {
+            return checked ? model.coordinates<T>(x, context) : model.transform<T>(x, context);
+        });
+    });
+    const auto on_rows = [&](const char* name, auto method) {
+        m.def(name, [method](const py::dict& fields, const Data& x, const Context& context) {
+            const PcaModel model = read_pca(fields);
+            return released([&] { return (model.*method)(x, context); });
+        });
+    };
+    on_rows("pca_inverse_transform", &PcaModel::inverse_transform);
+    on_rows("pca_reconstruction_error", &PcaModel::reconstruction_error);
+    on_rows("pca_log_likelihood", &PcaModel::log_likelihood);
+    m.def("pca_covariance", [](const py::dict& fields, bool inverse, const Context& context) {
+        const PcaModel model = read_pca(fields);
+        return released(
+            [&] { return inverse ? model.precision(context) : model.covariance(context); });
+    });
+}
+
+}  // namespace lowdim::python

@@ -1,0 +1,29 @@
+"""The threads that a call may use, and a report of the build."""
+
+from functools import cache
+from importlib.metadata import version
+
+import joblib
+
+from ._dispatch import core, instruction_set
+from ._rules import N_JOBS
+
+# It reads the container's quota from files, which a tiny fit cannot afford each time.
+_allowed_cpus = cache(joblib.cpu_count)
+
+
+def thread_count(n_jobs: int | None = None) -> int:
+    """All the threads that the process may use; at most `n_jobs`; or, for -k, all but k - 1."""
+    N_JOBS.check("n_jobs", n_jobs)
+    available = min(core.default_threads(), _allowed_cpus())
+    if n_jobs is None:
+        return available
+    return int(min(n_jobs, available) if n_jobs > 0 else max(available + 1 + n_jobs, 1))
+
+
+def show_config() -> None:
+    """Print lowdim's version, Eigen's version, the instruction set in use and the thread count."""
+    print(f"lowdim: {version('lowdim')}")
+    print(f"Eigen: {core.eigen_version}")
+    print(f"instruction set: {instruction_set} ({core.vector_instructions})")
+    print(f"threads: {thread_count()}")

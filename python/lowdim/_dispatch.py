@@ -1,0 +1,37 @@
+"""Loads the best copy of the compiled core that this processor can run."""
+
+import os
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+LEVELS = ("baseline", "avx2", "avx512")
+
+
+def usable_levels() -> list[str]:
+    """The instruction sets that were built and are supported here, worst first."""
+    supported = LEVELS[: import_module("lowdim._cpu").level + 1]
+    return [level for level in supported if find_spec(f"lowdim._core_{level}")]
+
+
+def _choose_level() -> str:
+    usable = usable_levels()
+    if not usable:
+        raise ImportError("This build of lowdim has no module that this processor can run.")
+    level = os.environ.get("LOWDIM_ISA") or usable[-1]
+    if level not in usable:
+        raise ImportError(f"LOWDIM_ISA is {level!r}, but the choices here are {usable}.")
+    return level
+
+
+instruction_set = _choose_level()
+
+if TYPE_CHECKING:
+    from . import _core as core
+else:
+    core = import_module(f"lowdim._core_{instruction_set}")
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=core.release_threads)
+
+__all__ = ["core", "instruction_set", "usable_levels"]

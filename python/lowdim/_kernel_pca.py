@@ -1,0 +1,178 @@
+"""Kernel principal component analysis."""
+
+import math
+from typing import ClassVar
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from ._base import Embedder
+from ._dispatch import core
+from ._input import as_matrix, like
+from ._measures import KERNEL_RULES, describe_kernel, with_function
+from ._rules import FLAG, N_JOBS, NONE, SEED, Rule, at_least, between, one_of, whole
+from ._types import Array, Context, Fields, Matrix, MatrixLike, Measure, Seed
+
+
+class KernelPCA(Embedder):
+    """PCA in the feature space of a kernel.
+
+    Parameters
+    ----------
+    n_components : int or None, default=None
+        How many components to keep, at most one per row. None keeps all with a positive eigenvalue.
+    kernel : str or callable, default="linear"
+        "linear", "poly", "rbf", "laplacian", "sigmoid", "cosine", "precomputed", or a function of
+        two rows. An indefinite kernel yields its positive spectrum.
+    gamma : float or None, default=None
+        The scale of "poly", "rbf", "laplacian" and "sigmoid". None means 1 / n_features.
+    degree : float, default=3
+        The exponent of "poly".
+    coef0 : float, default=1
+        The constant in "poly" and "sigmoid".
+    kernel_params : dict or None, default=None
+        Keywords for a callable kernel.
+    alpha : float, default=1.0
+        The ridge of the map from coordinates back to rows.
+    fit_inverse_transform : bool, default=False
+        Learn that map, for `inverse_transform` and `score`. It takes n^2 memory and n^3 work.
+    eigen_solver : {"auto", "dense", "arpack", "randomized"}, default="auto"
+        The last two both mean lowdim's Krylov solver. All are exact.
+    tol : float, default=0
+        The relative residual at which the Krylov solver stops; 0 means machine precision.
+    max_iter : int or None, default=None
+        The most restarts of the Krylov solver.
+    iterated_power, random_state
+        Have no effect, since no solver is random.
+    remove_zero_eig : bool, default=False
+        Drop components whose eigenvalue is zero or negative, instead of giving zero columns.
+    copy_X : bool, default=True
+        Keep a copy of the training rows in `X_fit_`, and not a reference.
+    n_jobs : int or None, default=None
+        The most threads to use; None uses all that the process may.
+    max_memory : float or None, default=None
+        Bytes of the kernel matrix to store. The rest is recomputed in each pass, with the same
+        result. None means a quarter of the free memory.
+
+    Attributes
+    ----------
+    eigenvalues_ : ndarray of shape (n_components,)
+        Of the centred kernel matrix, descending. Negative ones are given as zero.
+    eigenvectors_ : ndarray of shape (n_samples, n_components)
+    dual_coef_, X_transformed_fit_ : ndarray
+        With `fit_inverse_transform`: the ridge coefficients, for rows less their mean, and the
+        training rows' coordinates.
+    X_fit_ : ndarray or sparse matrix
+    gamma_ : float
+    n_features_in_ : int
+    feature_names_in_ : ndarray of str
+    """
+
+    _place = core.kernel_pca_transform
+    _rules: ClassVar[dict[str, Rule]] = KERNEL_RULES | {
+        "n_components": whole(1) | NONE,
+        "alpha": at_least(0),
+        "fit_inverse_transform": FLAG,
+        "eigen_solver": one_of("auto", "dense", "arpack", "randomized"),
+        "tol": at_least(0),
+        "max_iter": whole(1) | NONE,
+        "iterated_power": whole(0) | one_of("auto"),
+        "remove_zero_eig": FLAG,
+        "random_state": SEED,
+        "copy_X": FLAG,
+        "n_jobs": N_JOBS,
+        "max_memory": between(0, math.inf) | NONE,
+    }
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        kernel: Measure = "linear",
+        gamma: float | None = None,
+        degree: float = 3,
+        coef0: float = 1,
+        kernel_params: Fields | None = None,
+        alpha: float = 1.0,
+        fit_inverse_transform: bool = False,
+        eigen_solver: str = "auto",
+        tol: float = 0,
+        max_iter: int | None = None,
+        iterated_power: int | str = "auto",
+        remove_zero_eig: bool = False,
+        random_state: Seed = None,
+        copy_X: bool = True,
+        n_jobs: int | None = None,
+        max_memory: float | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.kernel_params = kernel_params
+        self.alpha = alpha
+        self.fit_inverse_transform = fit_inverse_transform
+        self.eigen_solver = eigen_solver
+        self.tol = tol
+        self.max_iter = max_iter
+        self.iterated_power = iterated_power
+        self.remove_zero_eig = remove_zero_eig
+        self.random_state = random_state
+        self.copy_X = copy_X
+        self.n_jobs = n_jobs
+        self.max_memory = max_memory
+
+    def inverse_transform(self, X: MatrixLike) -> Array:
+        """Return approximate rows (pre-images) for the coordinates `X`."""
+        model, X = self._pre_image_model(), as_matrix(X, ensure_min_features=0)
+        with self._running() as context:
+            return like(X, core.pre_image(model, X, context))
+
+    @available_if(lambda self: self.fit_inverse_transform)
+    def score(self, X: MatrixLike, y: object = None) -> float:
+        """Return minus the mean squared difference between `X` and its pre-images."""
+        model, X = self._pre_image_model(), self._new_rows(X)
+        with self._running() as context:
+            rebuilt = core.pre_image(model, self._transform(X, context), context)
+        return -float(np.square(rebuilt - (X.toarray() if sp.issparse(X) else X)).mean())
+
+    def _pre_image_model(self) -> Fields:
+        check_is_fitted(self)
+        if "coefficients" not in self._model:
+            raise NotFittedError("Pre-images need a fit with fit_inverse_transform=True.")
+        return with_function(self._model)
+
+    def _fit(self, X: Matrix, context: Context) -> None:
+        if self.fit_inverse_transform and self.kernel == "precomputed":
+            raise ValueError("Cannot fit_inverse_transform with a precomputed kernel.")
+        self.gamma_ = 1 / X.shape[1] if self.gamma is None else self.gamma
+        model = describe_kernel(
+            self.kernel, self.gamma_, self.degree, self.coef0, self.kernel_params
+        )
+        kernel = with_function(model)
+        options = self._parameters(
+            "n_components", "eigen_solver", "tol", "max_iter", "remove_zero_eig", "max_memory"
+        )
+        model = model | core.fit_kernel_pca(X, kernel | options, context)
+        if self.fit_inverse_transform:
+            model |= core.fit_pre_image(X, model["embedding"], kernel, self.alpha, context)
+            self.dual_coef_ = like(X, model["coefficients"])
+            self.X_transformed_fit_ = like(X, model["embedding"])
+        self.X_fit_ = X.copy() if self.copy_X else X
+        self._adopt(self.X_fit_, model, context)
+
+    def _adopt(self, X: Matrix, model: Fields, context: Context) -> None:
+        self.eigenvalues_ = like(X, model["eigenvalues"])
+        self.eigenvectors_ = like(X, model["eigenvectors"])
+        # A precomputed training kernel plays no part in `transform`.
+        self._keep(np.empty((0, 0)) if model["kernel"] == "precomputed" else X, model, context)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.kernel == "precomputed"
+        return tags

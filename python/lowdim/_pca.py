@@ -1,0 +1,187 @@
+"""Principal component analysis."""
+
+from numbers import Integral
+from typing import ClassVar
+
+from sklearn.utils.validation import check_is_fitted
+
+from ._base import Estimator
+from ._dispatch import core
+from ._input import as_matrix, like
+from ._rules import FLAG, FRACTION, N_JOBS, NONE, SEED, Rule, at_least, draw_seed, one_of, whole
+from ._types import Array, Context, Fields, Matrix, MatrixLike, Seed
+
+
+class PCA(Estimator):
+    """Principal component analysis: the orthogonal directions of greatest variance.
+
+    Dense and sparse input are both centred, and neither is copied or changed.
+
+    Parameters
+    ----------
+    n_components : int, float, "mle" or None, default=None
+        How many components to keep. A number between 0 and 1 keeps the fewest that explain more
+        than that share of the variance. "mle" uses Minka's rule. None keeps min(rows, columns).
+    copy : bool, default=True
+        Has no effect, since the input is never written to.
+    whiten : bool, default=False
+        Scale the coordinates to unit variance. A component with no variance gives zeros.
+    svd_solver : {"auto", "covariance_eigh", "arpack", "full", "randomized"}, default="auto"
+        "covariance_eigh" decomposes the covariance, or the Gram matrix of wide data. "arpack" is
+        lowdim's Krylov solver, and "auto" the cheaper of these two. "full" is QR and SVD.
+        Only "randomized" is approximate.
+    tol : float, default=0.0
+        The relative residual at which the Krylov solver stops; 0 means machine precision.
+    iterated_power : int or "auto", default="auto"
+        Power iterations of the randomized solver.
+    n_oversamples : int, default=10
+        Extra directions in the randomized solver's sketch.
+    power_iteration_normalizer : {"auto", "QR", "LU", "none"}, default="auto"
+        Has no effect: the sketch is always orthonormalised.
+    random_state : int, RandomState or None, default=None
+        Seeds the randomized solver. The others are repeatable without it.
+    n_jobs : int or None, default=None
+        The most threads to use; None uses all that the process may.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components_, n_features)
+        Orthonormal rows, by falling variance. The largest entry of each is positive.
+    explained_variance_, explained_variance_ratio_, singular_values_ : ndarray
+        Per component: its variance (over n - 1), its share of the total, and its singular value.
+    mean_ : ndarray of shape (n_features,)
+    noise_variance_ : float
+        The mean variance of the components left out.
+    n_components_, n_samples_, n_features_in_ : int
+    feature_names_in_ : ndarray of str
+        Set when the input has string column names.
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {
+        "n_components": whole(0) | FRACTION | one_of("mle") | NONE,
+        "copy": FLAG,
+        "whiten": FLAG,
+        "svd_solver": one_of("auto", "covariance_eigh", "arpack", "full", "randomized"),
+        "tol": at_least(0),
+        "iterated_power": whole(0) | one_of("auto"),
+        "n_oversamples": whole(1),
+        "power_iteration_normalizer": one_of("auto", "QR", "LU", "none"),
+        "random_state": SEED,
+        "n_jobs": N_JOBS,
+    }
+
+    def __init__(
+        self,
+        n_components: int | float | str | None = None,
+        *,
+        copy: bool = True,
+        whiten: bool = False,
+        svd_solver: str = "auto",
+        tol: float = 0.0,
+        iterated_power: int | str = "auto",
+        n_oversamples: int = 10,
+        power_iteration_normalizer: str = "auto",
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.copy = copy
+        self.whiten = whiten
+        self.svd_solver = svd_solver
+        self.tol = tol
+        self.iterated_power = iterated_power
+        self.n_oversamples = n_oversamples
+        self.power_iteration_normalizer = power_iteration_normalizer
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def inverse_transform(self, X: MatrixLike) -> Array:
+        """Return the rows that have the coordinates `X`."""
+        model, X = self._model(), as_matrix(X, ensure_min_features=0)
+        with self._running() as context:
+            return like(X, core.pca_inverse_transform(model, X, context))
+
+    def reconstruction_error(self, X: MatrixLike) -> Array:
+        """Return each row's mean squared difference from its reconstruction."""
+        X = self._new_rows(X)
+        with self._running() as context:
+            return like(X, core.pca_reconstruction_error(self._model(), X, context))
+
+    def score_samples(self, X: MatrixLike) -> Array:
+        """Return each row's log density under probabilistic PCA; -inf if the model is singular."""
+        X = self._new_rows(X)
+        with self._running() as context:
+            return like(X, core.pca_log_likelihood(self._model(), X, context))
+
+    def score(self, X: MatrixLike, y: object = None) -> float:
+        """Return the mean of `score_samples`."""
+        return float(self.score_samples(X).mean(dtype=float))
+
+    def get_covariance(self) -> Array:
+        """Return the model's covariance: the components' variances, and noise across them."""
+        return self._covariance(inverse=False)
+
+    def get_precision(self) -> Array:
+        """Return the inverse of `get_covariance()`."""
+        return self._covariance(inverse=True)
+
+    def _covariance(self, inverse: bool) -> Array:
+        model = self._model()
+        with self._running() as context:
+            return like(self.components_, core.pca_covariance(model, inverse, context))
+
+    def _count_option(self, most: int) -> Fields:
+        """The core's form of `n_components`, within the limits of the named solver."""
+        k, solver = self.n_components, self.svd_solver
+        truncated = solver in ("arpack", "randomized")
+        if k == "mle" and truncated:
+            raise ValueError(f"n_components='mle' cannot be a string with svd_solver='{solver}'")
+        if k == "mle":
+            return {"mle": True}
+        if k is None:
+            return {"n_components": max(most - (solver == "arpack"), 1)}
+        if not isinstance(k, Integral):
+            return {"variance_fraction": k}
+        limit = f"min(n_samples, n_features)={most} with svd_solver='{solver}'"
+        if not int(truncated) <= int(k) <= most:
+            raise ValueError(f"n_components={k} must be between {int(truncated)} and {limit}")
+        if k == most and solver == "arpack":
+            raise ValueError(f"n_components={k} must be strictly less than {limit}")
+        return {"n_components": k}
+
+    def _fit(self, X: Matrix, context: Context) -> None:
+        options = self._parameters("svd_solver", "tol", "n_oversamples")
+        options |= self._count_option(min(X.shape))
+        if self.svd_solver == "randomized":
+            options["n_iter"] = None if self.iterated_power == "auto" else self.iterated_power
+            options["seed"] = draw_seed(self.random_state)
+        fit = core.fit_pca(X, options, context)
+        self.mean_ = like(X, fit["mean"])
+        self.components_ = like(X, fit["components"])
+        self.explained_variance_ = like(X, fit["explained_variance"])
+        self.explained_variance_ratio_ = like(X, fit["explained_variance_ratio"])
+        self.singular_values_ = like(X, fit["singular_values"])
+        self.noise_variance_ = fit["noise_variance"]
+        self.n_components_, self.n_samples_ = len(self.components_), X.shape[0]
+        # Rounded to float32, a large mean would shift every coordinate.
+        self._mean_remainder = fit["mean"] - self.mean_
+
+    def _model(self) -> Fields:
+        check_is_fitted(self)
+        return {
+            "mean": self.mean_ + self._mean_remainder,
+            "components": self.components_,
+            "explained_variance": self.explained_variance_,
+            "noise_variance": self.noise_variance_,
+            "whiten": bool(self.whiten),
+        }
+
+    def _transform(self, X: Matrix, context: Context) -> Array:
+        return core.pca_transform(self._model(), X, False, context)
+
+    def _training_coordinates(self, X: Matrix, context: Context) -> Array:
+        return core.pca_transform(self._model(), X, True, context)
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.components_)

@@ -1,0 +1,82 @@
+"""What follows a call into the core: the progress bar and the profiler."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from time import perf_counter
+from typing import Any
+
+from tqdm import tqdm
+
+from ._config import thread_count
+from ._types import Context
+
+BAR_DELAY_SECONDS = 2.0
+
+_profile: ContextVar[dict[str, float] | None] = ContextVar("profile", default=None)
+
+
+@contextmanager
+def profile() -> Iterator[dict[str, float]]:
+    """Collect the seconds that lowdim spends in each phase, in this thread.
+
+    Examples
+    --------
+    >>> with profile() as seconds:  # doctest: +SKIP
+    ...     Isomap().fit(X)
+    >>> list(seconds)  # doctest: +SKIP
+    ['input', 'neighbors', 'geodesics', 'eigenvectors', 'error']
+    """
+    seconds: dict[str, float] = {}
+    token = _profile.set(seconds)
+    try:
+        yield seconds
+    finally:
+        _profile.reset(token)
+
+
+def _is_watched() -> bool:
+    """Whether standard error is a terminal or a notebook's cell."""
+    stream = sys.stderr
+    return stream is not None and (
+        type(stream).__module__.startswith("ipykernel") or stream.isatty()
+    )
+
+
+class _Listener:
+    def __init__(self, title: str) -> None:
+        self.title = title
+        self.phase = "input"
+        self.started = self.phase_started = perf_counter()
+        self.bar: Any = None
+
+    def __call__(self, phase: str, fraction: float) -> None:
+        if phase != self.phase:
+            self.end_phase()
+            self.phase = phase
+        elapsed = perf_counter() - self.started
+        if self.bar is None and elapsed >= BAR_DELAY_SECONDS and _is_watched():
+            self.bar = tqdm(total=1, leave=False, bar_format="{desc}")
+        if self.bar is not None:
+            self.bar.bar_format = "{desc}" if fraction < 0 else "{desc} {percentage:3.0f}%|{bar}|"
+            self.bar.n = max(fraction, 0)
+            self.bar.set_description_str(f"{self.title} [{tqdm.format_interval(elapsed)}] {phase}")
+
+    def end_phase(self) -> None:
+        now = perf_counter()
+        if (seconds := _profile.get()) is not None:
+            seconds[self.phase] = seconds.get(self.phase, 0) + now - self.phase_started
+        self.phase_started = now
+
+
+@contextmanager
+def running(title: str, n_jobs: int | None) -> Iterator[Context]:
+    """The context for one job's calls into the core."""
+    listener = _Listener(title)
+    try:
+        yield thread_count(n_jobs), listener
+    finally:
+        listener.end_phase()
+        if listener.bar is not None:
+            listener.bar.close()

@@ -1,0 +1,223 @@
+"""t-distributed stochastic neighbour embedding."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.utils import Tags
+
+from ._base import Embedder
+from ._dispatch import core
+from ._input import as_matrix
+from ._measures import METRIC, describe_metric, with_function
+from ._rules import (
+    FUNCTION,
+    KEYWORDS,
+    N_JOBS,
+    NONE,
+    POSITIVE,
+    SEED,
+    VERBOSE,
+    Rule,
+    at_least,
+    between,
+    draw_seed,
+    one_of,
+    whole,
+)
+from ._types import Array, Context, Fields, Matrix, MatrixLike, Measure, Seed
+
+_PHASE_LOG = {
+    "neighbors": "Computing the nearest neighbors...",
+    "layout": "Computed conditional probabilities; optimising, first with early exaggeration...",
+}
+_STOP_LOG = {
+    "converged": "the KL divergence has converged",
+    "small_gradient": "the gradient is below min_grad_norm",
+    "no_progress": "did not make any progress during the last {} episodes",
+    "callback": "stopped by the callback",
+}
+
+
+class TSNE(Embedder):
+    """Maps rows to a few dimensions so that neighbours stay neighbours.
+
+    Coordinates are float32. `transform` places new rows on the fitted map, each on its own.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        The width of the map: at most 3, unless ``method="exact"``.
+    perplexity : float, default=30.0
+        The effective number of neighbours of each row; less than the number of rows.
+    early_exaggeration : float, default=12.0
+        The factor on the attraction in the first phase, which lets clusters form.
+    learning_rate : float or "auto", default="auto"
+        A number means what it does in scikit-learn. "auto" gives each phase its own rate, and
+        stops when the divergence has converged.
+    max_iter : int, default=1000
+        The most steps, at least 250.
+    n_iter_without_progress : int, default=300
+        Stop when the divergence has not fallen for this many steps.
+    min_grad_norm : float, default=1e-7
+        Stop when the gradient is this small.
+    metric : str or callable, default="euclidean"
+        Any scikit-learn metric, or "precomputed" for a dense or sparse matrix of distances.
+    metric_params : dict or None, default=None
+        Keywords for the metric.
+    init : {"pca", "random"} or array of shape (n_samples, n_components), default="pca"
+        Where to start. Precomputed distances cannot use "pca".
+    verbose : int, default=0
+        1 logs the phases of a fit; 2 also logs every 50th step.
+    random_state : int, RandomState or None, default=None
+        Seeds ``init="random"``. Nothing else is random.
+    method : {"barnes_hut", "exact"}, default="barnes_hut"
+        "exact" uses all pairs: n^2 memory, and n^2 work per step.
+    angle : float, default=0.5
+        A far cell stands for its points when its side is less than this times its distance.
+    n_jobs : int or None, default=None
+        The most threads to use; None uses all that the process may.
+    exaggeration : float, default=1.0
+        The factor on the attraction after the first phase. More gives tighter clusters.
+    callback : callable or None, default=None
+        Called as ``callback(iteration, kl, embedding)`` every 50 steps. Return True to stop.
+
+    Attributes
+    ----------
+    embedding_ : ndarray of shape (n_samples, n_components)
+    kl_divergence_ : float
+        The divergence of `embedding_`, normalised over all pairs.
+    learning_rate_ : float
+        The rate of the first phase.
+    n_iter_ : int
+        The index of the last step.
+    n_features_in_ : int
+    feature_names_in_ : ndarray of str
+    """
+
+    _place = core.tsne_transform
+    _rules: ClassVar[dict[str, Rule]] = {
+        "n_components": whole(1),
+        "perplexity": POSITIVE,
+        "early_exaggeration": at_least(1),
+        "learning_rate": POSITIVE | one_of("auto"),
+        "max_iter": whole(250),
+        "n_iter_without_progress": whole(-1),
+        "min_grad_norm": at_least(0),
+        "metric": METRIC,
+        "metric_params": KEYWORDS,
+        "init": one_of("pca", "random") | Rule("an array", lambda v: np.ndim(v) == 2),
+        "verbose": VERBOSE,
+        "random_state": SEED,
+        "method": one_of("barnes_hut", "exact"),
+        "angle": between(0, 1),
+        "n_jobs": N_JOBS,
+        "exaggeration": POSITIVE,
+        "callback": FUNCTION | NONE,
+    }
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        perplexity: float = 30.0,
+        early_exaggeration: float = 12.0,
+        learning_rate: float | str = "auto",
+        max_iter: int = 1000,
+        n_iter_without_progress: int = 300,
+        min_grad_norm: float = 1e-7,
+        metric: Measure = "euclidean",
+        metric_params: Fields | None = None,
+        init: str | MatrixLike = "pca",
+        verbose: int = 0,
+        random_state: Seed = None,
+        method: str = "barnes_hut",
+        angle: float = 0.5,
+        n_jobs: int | None = None,
+        exaggeration: float = 1.0,
+        callback: Callable[[int, float, Array], Any] | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.perplexity = perplexity
+        self.early_exaggeration = early_exaggeration
+        self.learning_rate = learning_rate
+        self.max_iter = max_iter
+        self.n_iter_without_progress = n_iter_without_progress
+        self.min_grad_norm = min_grad_norm
+        self.metric = metric
+        self.metric_params = metric_params
+        self.init = init
+        self.verbose = verbose
+        self.random_state = random_state
+        self.method = method
+        self.angle = angle
+        self.n_jobs = n_jobs
+        self.exaggeration = exaggeration
+        self.callback = callback
+
+    def _fit(self, X: Matrix, context: Context) -> None:
+        if self.method == "exact" and self._takes_distances() and sp.issparse(X):
+            raise TypeError('method="exact" needs all the distances, not a sparse matrix.')
+        model = describe_metric(X, self.metric, self.metric_params) | self._parameters(
+            "perplexity", "method", "angle"
+        )
+        options = self._parameters(
+            "n_components",
+            "early_exaggeration",
+            "exaggeration",
+            "max_iter",
+            "n_iter_without_progress",
+            "min_grad_norm",
+        )
+        if self.learning_rate != "auto":
+            options["learning_rate"] = self.learning_rate
+        if not isinstance(self.init, str):
+            options["init"] = as_matrix(self.init, "init")
+        elif self.init == "random":
+            options |= {"random_init": True, "seed": draw_seed(self.random_state)}
+        if self.callback or self.verbose >= 2:
+            options["on_step"] = self._on_step
+        fit = core.fit_tsne(X, with_function(model) | options, self._logging(context))
+        self.embedding_, self.kl_divergence_ = fit["embedding"], fit["kl_divergence"]
+        self.learning_rate_, self.n_iter_ = fit["learning_rate"], fit["iterations"] - 1
+        self._keep(X, model | {"embedding": self.embedding_}, context)
+        self._log_result(fit)
+
+    def _result(self, X: Matrix, coordinates: Array) -> Array:
+        return coordinates.astype(np.float32, copy=False)
+
+    def _log(self, level: int, text: str) -> None:
+        if self.verbose >= level:
+            print(f"[t-SNE] {text}")
+
+    def _logging(self, context: Context) -> Context:
+        threads, listener = context
+        pending = dict(_PHASE_LOG)
+
+        def listen(phase: str, fraction: float) -> None:
+            listener(phase, fraction)
+            if phase in pending:
+                self._log(1, pending.pop(phase))
+
+        return threads, listen
+
+    def _on_step(self, iteration: int, kl: float, gradient_norm: float, embedding: Array) -> bool:
+        self._log(
+            2, f"Iteration {iteration}: error = {kl:.7f}, gradient norm = {gradient_norm:.7f}"
+        )
+        return not (self.callback and self.callback(iteration, kl, embedding))
+
+    def _log_result(self, fit: Fields) -> None:
+        if reason := _STOP_LOG.get(fit["stop"]):
+            self._log(
+                2,
+                f"Iteration {fit['iterations']}: {reason.format(self.n_iter_without_progress)}. Finished.",
+            )
+        self._log(1, f"Mean sigma: {fit['mean_sigma']:g}")
+        self._log(1, f"KL divergence after {fit['iterations']} iterations: {self.kl_divergence_:f}")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
