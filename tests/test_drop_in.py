@@ -1,0 +1,80 @@
+"""scikit-learn's conventions, and running its users' code unchanged."""
+
+import inspect
+
+import lowdim
+import pytest
+import sklearn.decomposition
+import sklearn.manifold
+from helpers import run_python
+from sklearn.base import clone
+from sklearn.utils import estimator_checks
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*connected components")
+
+MODELS = [
+    lowdim.PCA(),
+    lowdim.KernelPCA(),
+    lowdim.KernelPCA(2, kernel="rbf", fit_inverse_transform=True),
+    lowdim.ClassicalMDS(),
+    lowdim.MDS(),
+    lowdim.Isomap(),
+    lowdim.LLE(),
+    lowdim.TSNE(perplexity=2, max_iter=300),
+]
+
+
+@estimator_checks.parametrize_with_checks(MODELS)
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.filterwarnings("ignore:X (has|does not have valid) feature names")
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+@pytest.mark.parametrize(
+    "check",
+    [
+        "check_dataframe_column_names_consistency",
+        "check_get_feature_names_out_error",
+        "check_transformer_get_feature_names_out",
+        "check_transformer_get_feature_names_out_pandas",
+        "check_set_output_transform",
+        "check_set_output_transform_pandas",
+        "check_global_output_transform_pandas",
+        "check_set_output_transform_polars",
+        "check_global_set_output_transform_polars",
+    ],
+)
+def test_feature_names_and_set_output(check, model):
+    getattr(estimator_checks, check)(type(model).__name__, clone(model))
+
+
+@pytest.mark.skipif(not hasattr(sklearn.manifold, "ClassicalMDS"), reason="an older interface")
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+def test_signatures_extend_scikit_learns(model):
+    name = type(model).__name__
+    theirs = getattr(sklearn.decomposition if "PCA" in name else sklearn.manifold, name)
+    ours = inspect.signature(type(model)).parameters
+    for parameter in inspect.signature(theirs).parameters.values():
+        assert ours[parameter.name].kind == parameter.kind
+        assert parameter.default in (ours[parameter.name].default, "warn")
+
+
+def test_patching_and_unpatching():
+    original = sklearn.manifold.TSNE
+    try:
+        lowdim.patch_sklearn()
+        lowdim.patch_sklearn()
+        assert (sklearn.manifold.TSNE, sklearn.decomposition.PCA) == (lowdim.TSNE, lowdim.PCA)
+    finally:
+        lowdim.unpatch_sklearn()
+    assert sklearn.manifold.TSNE is original
+
+
+def test_running_an_unedited_script(tmp_path):
+    (tmp_path / "sibling.py").write_text("from sklearn.decomposition import PCA")
+    (tmp_path / "script.py").write_text(
+        "import sys, sibling; print(sibling.PCA.__module__, __name__, sys.argv[1:])"
+    )
+    done = run_python("-m", "lowdim", tmp_path / "script.py", "--help", "x")
+    assert done.stdout == "lowdim._pca __main__ ['--help', 'x']\n"

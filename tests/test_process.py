@@ -1,0 +1,197 @@
+"""Being a good neighbour: threads, forks, interrupts, memory and the terminal."""
+
+import io
+import multiprocessing
+import os
+import pickle
+import signal
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import lowdim
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from helpers import ESTIMATORS, assert_close, run_python, sheet
+from lowdim import _progress
+from lowdim._config import thread_count
+from lowdim._dispatch import usable_levels
+from sklearn.base import clone
+from threadpoolctl import threadpool_limits
+
+X = np.pad(sheet(1400)[0], [(0, 0), (0, 17)]) + 0.01 * np.random.default_rng(0).normal(
+    size=(1400, 20)
+)
+WIDE = np.random.default_rng(1).normal(size=(2600, 420))
+
+
+def fit_and_place(model):
+    model = clone(model)
+    return model.fit_transform(X[:1300]), model.transform(X[1300:])
+
+
+JOBS = {name: (lambda model=model: fit_and_place(model)) for name, model in ESTIMATORS.items()} | {
+    "eigh": lambda: lowdim.linalg.eigh(WIDE[:800] @ WIDE[:800].T),
+    "svd": lambda: lowdim.linalg.svd(WIDE[:900]),
+    "randomized svd": lambda: lowdim.linalg.randomized_svd(WIDE.astype(np.float32), 20),
+    "covariance": lambda: [
+        lowdim.PCA(0.5).fit_transform(WIDE.astype(t)) for t in (np.float32, float)
+    ],
+    "gram": lambda: [lowdim.PCA().fit_transform(WIDE.T)],
+    "krylov pca": lambda: [
+        lowdim.PCA(3, svd_solver="arpack").fit_transform(f(WIDE * (WIDE > 1)))
+        for f in (np.asarray, sp.csr_array)
+    ],
+    "floyd": lambda: fit_and_place(lowdim.Isomap(n_neighbors=9, path_method="FW")),
+    "chebyshev": lambda: [
+        lowdim.LLE(n_neighbors=9, eigen_solver="chebyshev").fit_transform(WIDE[:, :12])
+    ],
+    "modified lle": lambda: fit_and_place(lowdim.LLE(n_neighbors=12, method="modified")),
+    "exact tsne": lambda: [lowdim.TSNE(method="exact", max_iter=250).fit_transform(X[:400])],
+    "weighted mds": lambda: [
+        lowdim.MDS(max_iter=5).fit_transform(X[:500], weights=np.abs(X[:500] @ X[:500].T))
+    ],
+}
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_the_same_bits_on_any_number_of_threads(job, use_threads):
+    results = []
+    for count in (1, 3):
+        use_threads(count)
+        results.append(JOBS[job]())
+    for one, three in zip(*results, strict=True):
+        assert np.array_equal(one, three)
+
+
+def test_fits_in_several_python_threads():
+    models = list(ESTIMATORS.values())
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(lambda m: clone(m).fit_transform(X[:500]), models))
+    for model, Y in zip(models, together, strict=True):
+        assert np.array_equal(clone(model).fit_transform(X[:500]), Y)
+
+
+def test_the_thread_count_follows_its_limits():
+    available = thread_count()
+    assert [thread_count(n) for n in (1, -1, 999, -999)] == [1, available, available, 1]
+    with threadpool_limits(1, "openmp"):
+        assert thread_count() == 1
+    report = run_python(
+        code="import lowdim; lowdim.show_config()", env=os.environ | {"OMP_NUM_THREADS": "1"}
+    ).stdout
+    assert "threads: 1" in report
+    assert f"lowdim: {lowdim.__version__}" in report
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="Linux only")
+def test_the_thread_count_follows_the_affinity():
+    code = "import os, lowdim; os.sched_setaffinity(0, {min(os.sched_getaffinity(0))}); lowdim.show_config()"
+    assert "threads: 1" in run_python(code=code).stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="fork is unsafe elsewhere")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_can_fit(use_threads):
+    use_threads(2)
+    model = clone(ESTIMATORS["isomap"])
+    expected = model.fit_transform(X)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert np.array_equal(pool.apply_async(model.fit_transform, [X]).get(timeout=60), expected)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        lowdim.MDS(init="random", eps=0, max_iter=10**9),
+        lowdim.TSNE(
+            learning_rate=1,
+            max_iter=10**9,
+            n_iter_without_progress=10**9,
+            min_grad_norm=0,
+            perplexity=5,
+        ),
+    ],
+)
+def test_ctrl_c_stops_an_endless_fit_and_keeps_the_old_one(model):
+    # The timer's thread can run only if the fit releases the GIL.
+    endless = model.max_iter
+    model = clone(model).set_params(max_iter=250).fit(X[:30]).set_params(max_iter=endless)
+    before = pickle.dumps(model)
+    threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(X)
+    assert pickle.dumps(model) == before
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        lowdim.Isomap(),
+        lowdim.MDS(),
+        lowdim.ClassicalMDS(metric="cosine"),
+        lowdim.KernelPCA(kernel="rbf"),
+        lowdim.KernelPCA(2, kernel="rbf", fit_inverse_transform=True),
+        lowdim.TSNE(method="exact"),
+        lowdim.LLE(eigen_solver="dense"),
+    ],
+)
+@pytest.mark.skipif(sys.platform == "win32", reason="the free memory is not asked for there")
+def test_work_beyond_the_memory_is_refused_before_it_starts(model, rng):
+    with (
+        lowdim.profile() as seconds,
+        pytest.raises(MemoryError, match=r"needs \d+\.\d GB.*landmark"),
+    ):
+        model.fit(rng.random((3_000_000, 2)))
+    assert list(seconds) == ["input"]
+
+
+def test_numpys_global_generator_is_left_alone():
+    np.random.seed(0)
+    for model in ESTIMATORS.values():
+        clone(model).fit(X[:300])
+    assert np.random.rand() == np.random.RandomState(0).rand()
+
+
+@pytest.mark.parametrize(
+    ("terminal", "delay", "shown"), [(True, 0, True), (False, 0, False), (True, 999, False)]
+)
+def test_the_progress_bar_is_for_long_fits_on_a_terminal(terminal, delay, shown, monkeypatch):
+    stream = type("Stream", (io.StringIO,), {"isatty": lambda self: terminal})()
+    monkeypatch.setattr(sys, "stderr", stream)
+    monkeypatch.setattr(_progress, "BAR_DELAY_SECONDS", delay)
+    clone(ESTIMATORS["isomap"]).fit(X)
+    assert ("geodesics" in stream.getvalue()) == shown == bool(stream.getvalue())
+
+
+def test_the_profile_names_the_phases():
+    with lowdim.profile() as seconds:
+        clone(ESTIMATORS["isomap"]).fit(X)
+    assert list(seconds) == ["input", "neighbors", "geodesics", "eigenvectors", "error"]
+
+
+@pytest.mark.parametrize("level", usable_levels())
+def test_every_instruction_set_gives_the_same_answers(level, tmp_path):
+    (tmp_path / "in").write_bytes(pickle.dumps((ESTIMATORS, X[:600])))
+    code = """
+        import pickle, pathlib, lowdim
+        lowdim.show_config()
+        models, X = pickle.loads(pathlib.Path("in").read_bytes())
+        pathlib.Path("out").write_bytes(pickle.dumps({k: m.fit(X) for k, m in models.items()}))
+    """
+    assert (
+        f"instruction set: {level}"
+        in run_python(code=code, cwd=tmp_path, env=os.environ | {"LOWDIM_ISA": level}).stdout
+    )
+    for name, theirs in pickle.loads((tmp_path / "out").read_bytes()).items():
+        ours = clone(theirs).fit(X[:600])
+        if name == "tsne":
+            assert_close(theirs.kl_divergence_, ours.kl_divergence_, 0.1)
+        else:
+            assert_close(theirs.transform(X[600:650]), ours.transform(X[600:650]), 1e-6)
+
+
+def test_an_unknown_instruction_set_is_refused():
+    with pytest.raises(AssertionError, match="LOWDIM_ISA is 'mmx'"):
+        run_python(code="import lowdim", env=os.environ | {"LOWDIM_ISA": "mmx"})
