@@ -4,6 +4,9 @@ set(LOWDIM_LEVELS "baseline;native" CACHE STRING
     "Instruction sets to build: baseline, avx2, avx512, native (this machine's best), or all")
 option(LOWDIM_WERROR "Treat warnings as errors" OFF)
 
+if(NOT TARGET OpenMP::OpenMP_CXX)
+  message(WARNING "OpenMP was not found, so lowdim will run on one thread")
+endif()
 find_package(pybind11 CONFIG REQUIRED)
 
 set(known baseline avx2 avx512)

@@ -3,10 +3,13 @@
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import lowdim
 import numpy as np
 from scipy.spatial.distance import cdist
+
+ROOT = Path(__file__).parent.parent
 
 #: One of each estimator, set up for about a hundred rows.
 ESTIMATORS = {

@@ -84,7 +84,7 @@ def test_the_linear_kernel_under_a_large_offset(rng):
 
 @pytest.mark.parametrize("kernel", ["linear", "rbf", "poly", "sigmoid"])
 def test_pre_images_are_ridge_regression_about_the_mean(kernel, rng):
-    X = rng.normal(size=(230, 4)) + 0.5
+    X = 0.5 * rng.normal(size=(230, 4)) + 0.5
     model = KernelPCA(3, kernel=kernel, gamma=0.7, alpha=0.1, fit_inverse_transform=True)
     Y = model.fit_transform(X)
     K = pairwise_kernels(Y, metric=kernel, gamma=0.7, filter_params=True)

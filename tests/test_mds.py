@@ -38,8 +38,9 @@ def test_euclidean_classical_scaling_needs_no_square_matrix(rng):
 @pytest.mark.parametrize("metric", [True, False])
 def test_one_step_is_scikit_learns(metric, dims, rng):
     D, start = squareform(pdist(rng.normal(size=(150, 5)))), rng.normal(size=(150, dims))
+    # scikit-learn's distances come from expanded norms, which limits the agreement.
     theirs = manifold.smacof(D, metric=metric, init=start, n_init=1, max_iter=1)
-    assert_close(smacof(D, metric=metric, init=start, max_iter=1)[0], theirs[0], 1e-8)
+    assert_close(smacof(D, metric=metric, init=start, max_iter=1)[0], theirs[0], 1e-6)
 
 
 @pytest.mark.parametrize("metric", [True, False])

@@ -20,6 +20,7 @@ void bind_kernel_pca(py::module_& m) {
               return released(
                   [&] { return kernel_pca_transform(training, kernel, spectrum, x, context); });
           });
+    m.def("require_pre_image_memory", require_pre_image_memory);
     m.def("fit_pre_image", [](const Data& x, const Data& embedding, const py::dict& fields,
                               double alpha, const Context& context) {
         const Kernel kernel = read_kernel(fields);

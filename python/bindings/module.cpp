@@ -43,7 +43,7 @@ PYBIND11_MODULE(LOWDIM_MODULE, m) {
     m.attr("eigen_version") =
         lowdim::message(EIGEN_WORLD_VERSION, ".", EIGEN_MAJOR_VERSION, ".", EIGEN_MINOR_VERSION);
 #endif
-    m.attr("vector_instructions") = Eigen::SimdInstructionSetsInUse();
+    m.attr("vector_bits") = 64 * Eigen::internal::packet_traits<double>::size;
     m.def("default_threads", lowdim::default_threads);
     m.def("release_threads", release_threads);
     for (const auto bind : {bind_linalg, bind_pairwise, bind_graph, bind_pca, bind_kernel_pca,

@@ -3,7 +3,7 @@
 from importlib.metadata import version
 
 from . import decomposition, graph, linalg, manifold, neighbors, pairwise
-from ._config import show_config
+from ._config import get_cmake_dir, get_include, show_config
 from ._patch import patch_sklearn, unpatch_sklearn
 from ._progress import profile
 from .decomposition import PCA, KernelPCA
@@ -21,6 +21,8 @@ __all__ = [
     "KernelPCA",
     "LocallyLinearEmbedding",
     "decomposition",
+    "get_cmake_dir",
+    "get_include",
     "graph",
     "linalg",
     "manifold",

@@ -1,7 +1,8 @@
-"""The threads that a call may use, and a report of the build."""
+"""The threads that a call may use, and facts about the build."""
 
 from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 
 import joblib
 
@@ -21,9 +22,19 @@ def thread_count(n_jobs: int | None = None) -> int:
     return int(min(n_jobs, available) if n_jobs > 0 else max(available + 1 + n_jobs, 1))
 
 
+def get_include() -> str:
+    """The folder of the C++ headers, for ``#include <lowdim/lowdim.hpp>``."""
+    return str(Path(core.__file__).parent / "include")
+
+
+def get_cmake_dir() -> str:
+    """The folder of the CMake package, for ``-Dlowdim_DIR=``."""
+    return str(Path(core.__file__).parent / "share" / "cmake" / "lowdim")
+
+
 def show_config() -> None:
     """Print lowdim's version, Eigen's version, the instruction set in use and the thread count."""
     print(f"lowdim: {version('lowdim')}")
     print(f"Eigen: {core.eigen_version}")
-    print(f"instruction set: {instruction_set} ({core.vector_instructions})")
+    print(f"instruction set: {instruction_set} ({core.vector_bits}-bit vectors)")
     print(f"threads: {thread_count()}")

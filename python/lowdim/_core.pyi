@@ -6,7 +6,7 @@ from ._types import Array, Context, Fields, Matrix
 _SparseArrays = tuple[Array, Array, Array]
 
 eigen_version: str
-vector_instructions: str
+vector_bits: int
 
 def default_threads() -> int: ...
 def release_threads() -> None: ...
@@ -45,6 +45,7 @@ def fit_kernel_pca(x: Matrix, options: Fields, context: Context, /) -> Fields: .
 def kernel_pca_transform(
     training: Matrix, model: Fields, x: Matrix, context: Context, /
 ) -> Array: ...
+def require_pre_image_memory(rows: int, cols: int, /) -> None: ...
 def fit_pre_image(
     x: Matrix, embedding: Matrix, kernel: Fields, alpha: float, context: Context, /
 ) -> Fields: ...

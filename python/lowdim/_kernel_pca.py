@@ -150,6 +150,8 @@ class KernelPCA(Embedder):
     def _fit(self, X: Matrix, context: Context) -> None:
         if self.fit_inverse_transform and self.kernel == "precomputed":
             raise ValueError("Cannot fit_inverse_transform with a precomputed kernel.")
+        if self.fit_inverse_transform:
+            core.require_pre_image_memory(*X.shape)
         self.gamma_ = 1 / X.shape[1] if self.gamma is None else self.gamma
         model = describe_kernel(
             self.kernel, self.gamma_, self.degree, self.coef0, self.kernel_params

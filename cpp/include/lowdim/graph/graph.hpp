@@ -9,8 +9,8 @@ namespace lowdim {
 
 /// The undirected graph with an edge wherever `directed` has one either way, at the smaller of the
 /// two lengths. Loops are dropped; zero-length edges are kept. Columns ascend within each row.
-inline Sparse undirected(SparseView directed) {
-    const Sparse backward = transpose(directed), forward = transpose(backward);
+inline Sparse undirected(SparseView directed, const Context& context) {
+    const Sparse backward = transpose(directed, context), forward = transpose(backward, context);
     Sparse graph{directed.cols};
     graph.reserve(2 * directed.entries());
     for (Index i = 0; i < directed.rows; ++i) {
@@ -26,7 +26,8 @@ inline Sparse undirected(SparseView directed) {
 inline Sparse neighbor_graph(const Data& x, Neighborhood wanted, const Metric& metric = {},
                              const Context& context = {}) {
     return undirected(
-        neighbor_lists(checked_search(x, nullptr, metric, context), wanted, metric, context));
+        neighbor_lists(checked_search(x, nullptr, metric, context), wanted, metric, context),
+        context);
 }
 
 struct Components {
@@ -98,7 +99,7 @@ inline Sparse joined_at_closest_points(SparseView graph, const Components& parts
             if (from == i) joined.add(to, length);
         joined.end_row();
     }
-    return undirected(joined);
+    return undirected(joined, context);
 }
 
 /// The same graph with vertex `order[i]` renamed to i.

@@ -159,7 +159,7 @@ Matrix<T> shortest_paths(SparseView edges, const PathOptions& options = {},
                        (all_pairs ? SymmetricTiles::bytes(n) : 0),
                    message("The shortest paths among ", n, " vertices"),
                    "Choose a few landmark vertices as sources.");
-    Sparse graph = undirected(edges);
+    Sparse graph = undirected(edges, context);
     if (options.unweighted) std::ranges::fill(graph.values, 1.0);
     if (all_pairs) {
         Matrix<T> all = geodesics(graph, options.method, context).template dense<T>(context);

@@ -24,7 +24,7 @@ public:
         double kernel[leaf_size];
     };
     struct Scratch {
-        Buffer<Id> cells, leaves;
+        Buffer<Id> pending, distant, close;
     };
 
     explicit ForceTree(Index n)
@@ -34,7 +34,8 @@ public:
           leaves_(tree_.leaves().size()) {
         for (std::size_t i = 0; i < cells_.size(); ++i) {
             const SplitTree::Node& node = tree_.nodes()[i];
-            cells_[i].mass = float(node.end - node.begin), cells_[i].next = node.next;
+            cells_[i].mass = float(node.end - node.begin),
+            cells_[i].second = tree_.is_leaf(Index(i)) ? 0 : tree_.second_child(Index(i));
         }
     }
 
@@ -49,7 +50,8 @@ public:
     }
 
     /// Takes the points' current places. A cell will stand for its points wherever its longest side
-    /// is less than `angle` times its distance.
+    /// is less than `angle` times its distance. The kernel is flat within about half a unit, so
+    /// that much is added to the distance, in quadrature.
     void refit(View<const float> points, double angle, const Context& context) {
         const float opening =
             angle > 0 ? float(1 / square(angle)) : std::numeric_limits<float>::max();
@@ -71,8 +73,9 @@ public:
     }
 
     /// The sums for a leaf's points. Each `kernel` includes the point's own q = 1.
-    void act_on_leaf(Index leaf, Sums& sums, Scratch& scratch) const {
-        act(leaves_[leaf], boxes_[tree_.leaves()[leaf]], sums, scratch);
+    /// Returns the number of cells and points that acted.
+    Index act_on_leaf(Index leaf, Sums& sums, Scratch& scratch) const {
+        return act(leaves_[leaf], boxes_[tree_.leaves()[leaf]], sums, scratch);
     }
 
     /// The sums for one outside point, in lane 0.
@@ -90,7 +93,7 @@ private:
     struct Cell {
         float centre[Dims], mass;
         float reach;  // the squared distance from which the cell may stand for its points
-        Id next;
+        Id second;    // its second child, or 0 for a leaf
     };
     struct Box {
         float low[Dims], high[Dims];
@@ -103,7 +106,7 @@ private:
         float side = 0;
         for (int c = 0; c < Dims; ++c)
             side = std::max(side, boxes_[node].high[c] - boxes_[node].low[c]);
-        cells_[node].reach = side * side * opening;
+        cells_[node].reach = side * side * opening - 0.25f;
     }
 
     void fit_leaf(Index leaf, View<const float> points, float opening) {
@@ -152,24 +155,27 @@ private:
         }
     };
 
-    void act(const Leaf& targets, const Box& box, Sums& sums, Scratch& scratch) const {
-        const Id count = Id(cells_.size());
-        Id *const far = scratch.cells.reserve(count + 1), *const near =
-                                                              scratch.leaves.reserve(count + 1);
+    Index act(const Leaf& targets, const Box box, Sums& sums, Scratch& scratch) const {
+        const Index room = std::ssize(cells_) + 2;
+        Id *const pending = scratch.pending.reserve(room),
+                  *const distant = scratch.distant.reserve(room),
+                  *const close = scratch.close.reserve(room);
+        const Cell* const cells = cells_.data();
         Index far_count = 0, near_count = 0;
-        for (Id node = 0; node < count;) {
-            const Cell& cell = cells_[node];
+        // Breadth first and without branches: every list is written, and the right one advances.
+        pending[0] = 0;
+        for (Index head = 0, tail = 1; head < tail; ++head) {
+            const Id node = pending[head];
+            const Cell cell = cells[node];
             float squared = 0;
-            for (int c = 0; c < Dims; ++c)
-                squared += square(cell.centre[c] -
-                                  std::min(std::max(cell.centre[c], box.low[c]), box.high[c]));
-            if (squared >= cell.reach) {
-                far[far_count++] = node;
-                node = cell.next;
-            } else {
-                near[near_count] = node;
-                near_count += cell.next == ++node;
+            LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) {
+                const float centre = cell.centre[c];
+                squared += square(centre - std::min(std::max(centre, box.low[c]), box.high[c]));
             }
+            const bool open = squared < cell.reach, is_leaf = cell.second == 0;
+            distant[far_count] = close[near_count] = node;
+            pending[tail] = node + 1, pending[tail + 1] = cell.second;
+            far_count += !open, near_count += open & is_leaf, tail += 2 * (open & !is_leaf);
         }
         Accumulator sum;
         std::fill_n(sums.kernel, leaf_size, 0.0);
@@ -180,9 +186,9 @@ private:
             }
         }
         for (Index i = 0; i < far_count; ++i)
-            sum.template add<true>(cells_[far[i]].centre, 1, cells_[far[i]].mass);
+            sum.template add<true>(cells_[distant[i]].centre, 1, cells_[distant[i]].mass);
         for (Index i = 0; i < near_count; ++i) {
-            const SplitTree::Node& node = tree_.nodes()[near[i]];
+            const SplitTree::Node& node = tree_.nodes()[close[i]];
             const float* const sources = leaves_[node.begin / leaf_size].at[0];
             for (Index j = 0; j < node.end - node.begin; ++j)
                 sum.template add<false>(sources + j, leaf_size, 1);
@@ -193,6 +199,7 @@ private:
             LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) sum.force[c][v].store(sums.force[c] +
                                                                                v * lanes);
         }
+        return far_count + near_count * leaf_size;
     }
 
     SplitTree tree_;

@@ -21,8 +21,8 @@ struct TsneSchedule {
     double early_exaggeration = 12;
     /// The factor afterwards. Above 1, clusters come out tighter and further apart.
     double exaggeration = 1;
-    /// The step size, for the full gradient, with 250 exaggerated steps. By default each phase gets
-    /// the largest step that is stable for its exaggeration, and the run stops on convergence.
+    /// The step size, with momentum 0.5 and then 0.8. Without it the schedule is automatic: rates
+    /// that grow with n, more momentum, and a stop on convergence.
     std::optional<double> learning_rate = {};
     Index max_iter = 1000;
     /// Stop when the divergence has not fallen for this many steps, or the gradient is this small.
@@ -39,11 +39,6 @@ struct TsneRun {
     TsneStop stop = TsneStop::max_iter;
 };
 
-inline double env(const char* name, double value) {
-    const char* s = getenv(name);
-    return s ? atof(s) : value;
-}
-
 namespace detail {
 
 class TsneDescent {
@@ -52,42 +47,53 @@ public:
         : objective_(objective), y_(y), schedule_(schedule), gradient_(y.rows(), y.cols()) {}
 
     TsneRun run(const Context& context) {
-        const bool automatic = !schedule_.learning_rate;
-        const auto rate = [&](double exaggeration) {
-            return schedule_.learning_rate.value_or(
-                std::max(double(y_.rows()) / exaggeration / 4, 50.0));
-        };
-        run_.learning_rate = rate(schedule_.early_exaggeration);
-        const Index early =
-            std::min<Index>(automatic ? Index(env("EARLY", 250)) : 250, schedule_.max_iter);
-        descend({early, schedule_.early_exaggeration, run_.learning_rate,
-                 automatic ? float(env("M0", 0.5)) : 0.5f, false},
-                context);
-        if (run_.stop != TsneStop::callback)
-            descend({schedule_.max_iter, schedule_.exaggeration,
-                     rate(schedule_.exaggeration) * env("LR", 1), float(env("M1", 0.8)), true},
-                    context);
+        const Phase early = plan(false);
+        run_.learning_rate = early.rate;
+        descend(early, context);
+        if (run_.stop != TsneStop::callback) descend(plan(true), context);
         run_.kl_divergence = objective_.divergence(y_, true, context.phase("divergence"));
         return run_;
     }
 
 private:
     struct Phase {
+        bool is_last;
         Index end;
         double exaggeration, rate;
         float momentum;
-        bool is_last;
+        float longest_step = 1e12f;
+        Index refresh_interval = 1;  // steps that share one evaluation of the repulsion
+        double least_gain = 0;       // the share of the divergence that 50 steps must remove
     };
+
+    Phase plan(bool last) const {
+        Phase phase{last, last ? schedule_.max_iter : std::min<Index>(250, schedule_.max_iter),
+                    last ? schedule_.exaggeration : schedule_.early_exaggeration,
+                    schedule_.learning_rate.value_or(0), last ? 0.8f : 0.5f};
+        if (schedule_.learning_rate) return phase;
+        // A point's attraction has a curvature of about 4 exaggeration / n. Maps of many points
+        // move smoothly enough to reuse forces, and keep expanding long after they have stopped
+        // changing.
+        const double n = double(y_.rows());
+        phase.rate = std::max(n / phase.exaggeration / (last ? 2 : 4), 50.0);
+        phase.momentum = last ? 0.95f : 0.8f;
+        phase.longest_step = 3;
+        phase.refresh_interval = last ? 1 + (n >= 20'000) : phase.rate > 50 ? 3 : 1;
+        phase.least_gain = std::min(n / 1e6, 0.01);
+        return phase;
+    }
 
     void descend(const Phase& phase, const Context& context) {
         velocity_.setZero(y_.rows(), y_.cols());
         gains_.setOnes(y_.rows(), y_.cols());
         double best = infinity;
-        Index best_at = run_.iterations;
+        const Index first = run_.iterations;
+        Index best_at = first;
         for (run_.stop = TsneStop::max_iter;
              run_.iterations < phase.end && run_.stop == TsneStop::max_iter;) {
             const Context step = context.at(double(run_.iterations) / double(schedule_.max_iter));
-            objective_.gradient(y_, phase.exaggeration, gradient_, step);
+            const bool fresh = (run_.iterations - first) % phase.refresh_interval == 0;
+            objective_.gradient(y_, phase.exaggeration, fresh, gradient_, step);
             move(phase, step);
             if (++run_.iterations % 50 != 0 || !(phase.is_last || schedule_.callback)) continue;
             const double kl = objective_.divergence(y_, false, step);
@@ -99,28 +105,34 @@ private:
             if (norm <= schedule_.min_grad_norm) run_.stop = TsneStop::small_gradient;
             if (kl >= best && run_.iterations - best_at > schedule_.n_iter_without_progress)
                 run_.stop = TsneStop::no_progress;
-            if (!schedule_.learning_rate && std::abs(best - kl) < env("TOL", 0) * kl)
-                run_.stop = TsneStop::converged;
+            if (kl <= best && best - kl < phase.least_gain * kl) run_.stop = TsneStop::converged;
             if (kl < best) best = kl, best_at = run_.iterations;
         }
     }
 
     /// A coordinate's gain grows while it keeps moving downhill, and shrinks when it overshoots.
     void move(const Phase& phase, const Context& context) {
-        const float rate = float(phase.rate),
-                    limit = schedule_.learning_rate ? 1e12f : float(env("CLIP", 1e12));
-        parallel_ranges(context, y_.size(), 16384, [&](Range part) {
-            float *__restrict y = y_.data(), *__restrict velocity = velocity_.data(), *__restrict gains = gains_.data();
-            const float* const gradient = gradient_.data();
-            for (Index i = part.begin; i < part.end; ++i) {
-                const float downhill = velocity[i] * gradient[i] < 0;
-                gains[i] = std::max(gains[i] * (0.8f + 0.2f * downhill) + 0.2f * downhill, 0.01f);
-                velocity[i] = std::min(
-                    std::max(phase.momentum * velocity[i] - rate * gains[i] * gradient[i], -limit),
-                    limit);
-                y[i] += velocity[i];
-            }
+        const Floats rate = float(phase.rate), momentum = phase.momentum,
+                     limit = phase.longest_step;
+        const auto advance = [&](float* y, float* velocity, float* gains, const float* gradient) {
+            const Floats slope = Floats::load(gradient), speed = Floats::load(velocity),
+                         old = Floats::load(gains);
+            const Floats gain = max(select(speed * slope < 0.0f, old + 0.2f, old * 0.8f), 0.01f);
+            const Floats step =
+                min(max(momentum * speed - rate * gain * slope, 0.0f - limit), limit);
+            gain.store(gains), step.store(velocity), (Floats::load(y) + step).store(y);
+        };
+        const Index size = y_.size(), whole = size - size % Floats::size;
+        parallel_ranges(context, whole, 65536, [&](Range part) {
+            for (Index i = part.begin; i < part.end; i += Floats::size)
+                advance(y_.data() + i, velocity_.data() + i, gains_.data() + i,
+                        gradient_.data() + i);
         });
+        float* const arrays[] = {y_.data(), velocity_.data(), gains_.data(), gradient_.data()};
+        float tail[4][Floats::size] = {};
+        for (int a = 0; a < 4; ++a) std::copy_n(arrays[a] + whole, size - whole, tail[a]);
+        advance(tail[0], tail[1], tail[2], tail[3]);
+        for (int a = 0; a < 3; ++a) std::copy_n(tail[a], size - whole, arrays[a] + whole);
     }
 
     TsneObjective& objective_;

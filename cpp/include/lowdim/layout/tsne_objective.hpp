@@ -15,7 +15,9 @@ using Points = Matrix<float>;
 class TsneObjective {
 public:
     virtual ~TsneObjective() = default;
-    virtual void gradient(const Points& y, double exaggeration, Points& out,
+    /// Unless `fresh`, the repulsive force of the last call may be used again, whole. (Old weights
+    /// on new positions would diverge.)
+    virtual void gradient(const Points& y, double exaggeration, bool fresh, Points& out,
                           const Context& context) = 0;
     /// The divergence at `y`. Unless `exact`, Z may be as approximate as the gradient is.
     virtual double divergence(const Points& y, bool exact, const Context& context) = 0;
@@ -45,12 +47,12 @@ public:
         });
     }
 
-    void gradient(const Points& y, double exaggeration, Points& out,
+    void gradient(const Points& y, double exaggeration, bool fresh, Points& out,
                   const Context& context) override {
         load(y, context);
-        if (steps_ % rebuild_interval == 0) rebuild(y, context);
+        if (fresh || steps_ == 0) refresh_repulsion(y, context);
         ++steps_;
-        const float push = float(gradient_constant(Dims) / repel(angle_, context));
+        const float push = float(gradient_constant(Dims) / z_);
         const float pull = float(gradient_constant(Dims) * exaggeration);
         forces_.resize(n_, Dims);
         parallel_ranges(context, n_, 256, [&](Range rows) {
@@ -69,7 +71,8 @@ public:
                 }
             }
         });
-        for (Index i = 0; i < n_; ++i) std::copy_n(&forces_(i, 0), Dims, &out(order_[i], 0));
+        for (Index i = 0; i < n_; ++i)
+            out.row(order_[i]).template head<Dims>() = forces_.row(i).template head<Dims>();
     }
 
     double divergence(const Points& y, bool exact, const Context& context) override {
@@ -86,26 +89,43 @@ public:
             }
             return total;
         });
-        return (dof + 1) / 2 * cross + std::log(repel(exact ? 0 : angle_, context)) - entropy_;
+        std::vector<Sums> unused(tree_.leaf_count());
+        return (dof + 1) / 2 * cross + std::log(repel(exact ? 0 : angle_, unused, context).z) -
+               entropy_;
     }
 
 private:
-    static constexpr Index leaf_size = ForceTree<Dims>::leaf_size, rebuild_interval = 10;
+    using Sums = typename ForceTree<Dims>::Sums;
+    static constexpr Index leaf_size = ForceTree<Dims>::leaf_size;
     static constexpr float dof = float(degrees_of_freedom(Dims));
 
     void load(const Points& y, const Context& context) {
         parallel_ranges(context, n_, 8192, [&](Range rows) {
             for (Index i = rows.begin; i < rows.end; ++i)
-                std::copy_n(&y(order_[i], 0), Dims, &local_(i, 0));
+                local_.row(i).template head<Dims>() = y.row(order_[i]).template head<Dims>();
         });
+    }
+
+    /// The tree is rebuilt once its loosening has wasted as much work as a rebuild takes.
+    void refresh_repulsion(const Points& y, const Context& context) {
+        const bool due = wasted_work_ > 400 * tree_.leaf_count() ||
+                         steps_ >= std::min(next_rebuild_, next_renumbering_);
+        if (due) {
+            rebuild(y, context);
+            wasted_work_ = 0, next_rebuild_ = steps_ + 25;
+        }
+        const auto [z, work] = repel(angle_, repulsion_, context);
+        z_ = z;
+        least_work_ = due ? work : std::min(least_work_, work);
+        wasted_work_ += work - least_work_;
     }
 
     /// Now and then the points are also renamed in the tree's order, so that a point's neighbours
     /// lie near it in memory. The map changes ever more slowly, so that is done ever more seldom.
     void rebuild(const Points& y, const Context& context) {
         tree_.rebuild(local_.leftCols(Dims), context);
-        if (steps_ == next_renumbering_) {
-            next_renumbering_ = 4 * next_renumbering_ + 2 * rebuild_interval;
+        if (steps_ >= next_renumbering_) {
+            next_renumbering_ = 4 * next_renumbering_ + 20;
             p_ = p_.renumbered(tree_.order(), context);
             std::vector<Id> composed(n_);
             for (Index i = 0; i < n_; ++i) composed[i] = order_[tree_.order()[i]];
@@ -116,21 +136,29 @@ private:
         tree_place_ = inverse_order(tree_.order());
     }
 
-    /// Fills `repulsion_`, and returns Z.
-    double repel(double angle, const Context& context) {
+    struct Totals {
+        double z;
+        Index work;
+    };
+
+    Totals repel(double angle, std::vector<Sums>& sums, const Context& context) {
+        using Scratch = typename ForceTree<Dims>::Scratch;
         tree_.refit(local_, angle, context);
-        const double z =
-            parallel_sum(context, tree_.leaf_count(), angle > 0 ? 16 : 4, [&](Range leaves) {
-                typename ForceTree<Dims>::Scratch scratch;
-                double sum = 0;
-                for (Index leaf = leaves.begin; leaf < leaves.end; ++leaf) {
-                    tree_.act_on_leaf(leaf, repulsion_[leaf], scratch);
-                    for (Index i = 0; i < tree_.leaf_points(leaf); ++i)
-                        sum += repulsion_[leaf].kernel[i] - 1;
-                }
-                return sum;
-            });
-        return std::max(z, 1e-30);
+        const Index grain = angle > 0 ? 16 : 2;
+        std::vector<Totals> parts(ceil_div(tree_.leaf_count(), grain));
+        parallel_ranges<Scratch>(context, tree_.leaf_count(), grain,
+                                 [&](Range leaves, Scratch& scratch) {
+                                     Totals part{0, 0};
+                                     for (Index leaf = leaves.begin; leaf < leaves.end; ++leaf) {
+                                         part.work += tree_.act_on_leaf(leaf, sums[leaf], scratch);
+                                         for (Index i = 0; i < tree_.leaf_points(leaf); ++i)
+                                             part.z += sums[leaf].kernel[i] - 1;
+                                     }
+                                     parts[leaves.begin / grain] = part;
+                                 });
+        Totals total{0, 0};
+        for (const Totals part : parts) total.z += part.z, total.work += part.work;
+        return {std::max(total.z, 1e-30), total.work};
     }
 
     /// Calls `visit(p, y_i - y_j, dof + d^2)` for each vector's worth of point i's edges.
@@ -141,6 +169,7 @@ private:
         const float *const points = local_.data(), *const values = p_.values.data();
         const Id* const ids = p_.indices.data();
         for (Index e = p_.starts[i], last = p_.starts[i + 1]; e < last; e += Floats::size) {
+            prefetch(ids + e + 256), prefetch(values + e + 256);
             Floats gap[Dims], spread = dof;
             gather_points<Dims>(points, ids + e, gap);
             LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) {
@@ -157,8 +186,9 @@ private:
     std::vector<Id> order_, tree_place_;  // local number to row of y, and to position in the tree
     ForceTree<Dims> tree_;
     Points local_, forces_;
-    std::vector<typename ForceTree<Dims>::Sums> repulsion_;
-    Index steps_ = 0, next_renumbering_ = 0;
+    std::vector<Sums> repulsion_;
+    double z_ = 1;
+    Index steps_ = 0, next_rebuild_ = 0, next_renumbering_ = 0, least_work_ = 0, wasted_work_ = 0;
 };
 
 /// All pairs, in double precision and any number of dimensions.
@@ -192,7 +222,7 @@ public:
 
     double mean_sigma() const { return mean_sigma_; }
 
-    void gradient(const Points& y, double exaggeration, Points& out,
+    void gradient(const Points& y, double exaggeration, bool, Points& out,
                   const Context& context) override {
         const Rows at = y.cast<double>();
         const PairForces pull = sum(

@@ -174,7 +174,8 @@ private:
             const Vector stretch = axes.values.cwiseMax(epsilon).cwiseSqrt().cwiseInverse();
             const Columns whitening = unit.asDiagonal() * axes.vectors * stretch.asDiagonal();
             next_ = product(next_, whitening, context_);
-            if (axes.values.minCoeff() > 0.05 && (overlap * unit.asDiagonal()).norm() < 1) return;
+            if (axes.values.minCoeff() > 0.05 && (overlap * unit.asDiagonal()).norm() < 0.01)
+                return;
         }
     }
 

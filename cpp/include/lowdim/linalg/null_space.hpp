@@ -15,13 +15,18 @@ enum class NullSpaceSolver {
     dense,       ///< The full matrix: n^3 work.
 };
 
+inline void require_dense_null_space(Index n, Index k) {
+    require_memory(symmetric_eigen_bytes(n, k), message("The dense solver on ", n, " rows"),
+                   "Use eigen_solver='auto', or fit on a sample of landmark rows.");
+}
+
 namespace detail {
 
 class NullSpace {
 public:
     NullSpace(SparseView b, Index k, const KrylovOptions& options, const Context& context)
         : b_(b),
-          transposed_(transpose(b)),
+          transposed_(transpose(b, context)),
           n_(b.cols),
           k_(k),
           options_(options),
@@ -40,8 +45,7 @@ public:
     }
 
     Columns by_dense() const {
-        require_memory(symmetric_eigen_bytes(n_, k_), message("The dense solver on ", n_, " rows"),
-                       "Use eigen_solver='auto'.");
+        require_dense_null_space(n_, k_);
         // The constant vector is moved to the far end of the spectrum.
         Columns negated = uninitialized<Columns>(n_, n_);
         parallel_ranges(context_, n_, 64, [&](Range cols) {

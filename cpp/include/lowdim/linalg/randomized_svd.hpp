@@ -72,7 +72,7 @@ inline Svd randomized_svd(const Data& a, Index k, const RandomizedOptions& optio
     const double size = check_samples(a, context, "A").magnitude().maxCoeff();
     require(k >= 1 && k <= std::min(a.rows(), a.cols()), "n_components must be between 1 and ",
             std::min(a.rows(), a.cols()), ", not ", k);
-    const TallMatrix m(a, Vector::Zero(a.cols()), Vector::Ones(a.cols()));
+    const TallMatrix m(a, Vector::Zero(a.cols()), Vector::Ones(a.cols()), context);
     Svd result = detail::sketched_svd(m, k, options, suits_float(a, size), context);
     if (m.is_transposed()) result.u.swap(result.v);
     result.fix_signs();

@@ -12,7 +12,8 @@ class SparseCentred {
 public:
     /// Subtracting a mean afterwards cancels badly only where it holds most of a column's sum of
     /// squares. Such a column is more than half full, so it is centred entry by entry instead.
-    SparseCentred(SparseView x, Vector mean) : given_(x), wide_(x.cols > x.rows) {
+    SparseCentred(SparseView x, Vector mean, const Context& context)
+        : given_(x), wide_(x.cols > x.rows) {
         Vector squares = Vector::Zero(x.cols);
         for (Index e = 0; e < x.entries(); ++e) squares[x.indices[e]] += square(x.values[e]);
         Sparse heavy{x.cols};
@@ -29,7 +30,7 @@ public:
             }
             given_ = shifted_;
         }
-        transposed_ = transpose(given_);
+        transposed_ = transpose(given_, context);
         u_ = Vector::Ones(x.rows), v_ = std::move(mean);
         if (wide_) u_.swap(v_);
     }

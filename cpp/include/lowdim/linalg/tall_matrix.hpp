@@ -15,12 +15,12 @@ namespace lowdim {
 class TallMatrix {
 public:
     /// Dense columns whose `weights` are zero are left out.
-    TallMatrix(const Data& x, const Vector& shift, const Vector& weights)
+    TallMatrix(const Data& x, const Vector& shift, const Vector& weights, const Context& context)
         : x_(x),
           shift_(shift),
           runs_(x.sparse() ? std::vector<Range>{{0, x.cols()}} : nonzero_runs(weights)),
           kept_(indices_in(runs_)) {
-        if (x.sparse()) sparse_.emplace(*x.sparse(), shift);
+        if (x.sparse()) sparse_.emplace(*x.sparse(), shift, context);
     }
 
     /// Whether M is the transpose: its rows are then the data's kept columns.
@@ -79,11 +79,15 @@ public:
     template <class T = double>
     Columns gram(const Context& context) const {
         if (sparse_) return sparse_->gram(context);
-        const Index n = cols(), depth = round_up(std::max<Index>(1024, (1 << 19) / n), 256);
+        const Index n = cols(), depth = round_up(std::max<Index>(2048, (1 << 18) / n), 256);
         auto gram = uninitialized<Columns>(n, n);
         gram.setZero();
+        if (n <= 1024 && rows() >= 8 * depth) {
+            add_slab_grams<T>(gram, depth, context);
+            return gram;
+        }
         Buffer<T> staged;
-        Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic> part;
+        Eigen::MatrixX<T> part;
         for (Index p = 0; p < ceil_div(rows(), depth); ++p) {
             const Context step = context.at(double(p * depth) / double(rows()));
             const View<const T> slab = read_in_parallel(piece(p, depth, rows()), staged, step);
@@ -93,10 +97,7 @@ public:
             } else {
                 if (p == 0) part.setZero(n, n);
                 multiply<T>(slab.transposed(), slab, part, step, {.band = lower_triangle});
-                parallel_ranges(step, n, grain_for(n), [&](Range r) {
-                    gram.block(r.begin, r.begin, n - r.begin, r.size()) +=
-                        part.block(r.begin, r.begin, n - r.begin, r.size()).template cast<double>();
-                });
+                add_lower(std::span(&part, 1), gram, step);
             }
         }
         return gram;
@@ -183,6 +184,42 @@ private:
                             fill({r.begin + part.begin, r.begin + part.end}, out.row_range(part));
                         });
         return out;
+    }
+
+    template <class Part>
+    static void add_lower(std::span<Part> parts, Columns& total, const Context& context) {
+        const Index n = total.rows();
+        parallel_ranges(context, n, grain_for(n), [&](Range r) {
+            for (const Part& part : parts)
+                for (Index j = r.begin; j < r.end; ++j)
+                    total.col(j).tail(n - j) += part.col(j).tail(n - j).template cast<double>();
+        });
+    }
+
+    /// Where the result is small, each slab of rows gets one thread and a result of its own, so
+    /// that no data moves between caches. Slabs go in waves, and are added in order.
+    template <class T>
+    void add_slab_grams(Columns& total, Index depth, const Context& context) const {
+        const Index slabs = ceil_div(rows(), depth),
+                    wave = std::min<Index>(slabs, 2 * context.thread_count());
+        std::vector<Eigen::MatrixX<T>> parts(wave, Eigen::MatrixX<T>::Zero(cols(), cols()));
+        std::vector<Scratch<T>> scratch(wave);
+        for (Index first = 0; first < slabs; first += wave) {
+            const Context step = context.at(double(first) / double(slabs));
+            const Index count = std::min(wave, slabs - first);
+            parallel_for(step, count, [&](Index i) {
+                const Range slab = piece(first + i, depth, rows());
+                for (Index top = slab.begin; top < slab.end; top += detail::block_depth) {
+                    const View<const T> tile =
+                        read({top, std::min(top + detail::block_depth, slab.end)}, scratch[i].tile);
+                    scratch[i].factor.pack(tile);
+                    scratch[i].factor.multiply(tile.transposed(), View<T>(parts[i]).transposed(),
+                                               top == slab.begin ? Write::replace : Write::merge,
+                                               {}, lower_triangle.transposed());
+                }
+            });
+            add_lower(std::span(parts).first(count), total, step);
+        }
     }
 
     /// The sum of tile^T * image over the tiles, where `make_image(rows, tile, image)` sets image.

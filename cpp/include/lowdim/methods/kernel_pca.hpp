@@ -81,6 +81,12 @@ struct PreImage {
     }
 };
 
+/// Refuses a pre-image map that cannot fit in memory. Call it before the fit that precedes one.
+inline void require_pre_image_memory(Index rows, Index cols) {
+    require_memory(8 * double(rows) * double(rows + cols),
+                   message("The pre-image map of ", rows, " rows"), use_landmarks);
+}
+
 /// Solves (K(embedding) + alpha I) coefficients = x - mean. The ridge shrinks towards the mean.
 inline PreImage fit_pre_image(const Data& x, const Data& embedding, const Kernel& kernel,
                               double alpha, const Context& context = {}) {
@@ -89,6 +95,7 @@ inline PreImage fit_pre_image(const Data& x, const Data& embedding, const Kernel
             "Cannot fit_inverse_transform with a precomputed kernel");
     require(embedding.rows() == n, "the embedding must have a row for each row of X");
     require_at_least("alpha", alpha, 0);
+    require_pre_image_memory(n, x.cols());
     const Context phase = context.phase("pre-images");
     PreImage map{check_samples(x, context).mean, Rows::Zero(n, x.cols())};
     if (embedding.cols() == 0) return map;

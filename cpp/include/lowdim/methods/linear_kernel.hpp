@@ -25,7 +25,7 @@ inline Rows project_linear(const Data& training, const KernelSpectrum& spectrum,
                            const Data& queries, const Context& context) {
     if (spectrum.eigenvalues.size() == 0) return Rows(queries.rows(), 0);
     const Vector mean = summarize_columns(training, context).mean;
-    const TallMatrix m(training, mean, Vector::Ones(training.cols()));
+    const TallMatrix m(training, mean, Vector::Ones(training.cols()), context);
     const Rows weights = projection_weights(spectrum.eigenvectors, spectrum.eigenvalues);
     return project<double>(
         queries, mean,

@@ -54,6 +54,7 @@ inline Sparse lle_constraints(const Data& x, const LleOptions& options, const Co
             dims, " and n_features = ", x.cols());
     require(dims >= 1 && dims < x.rows(), "n_components=", dims,
             " must be between 1 and n_samples - 1 = ", x.rows() - 1);
+    if (options.solver == NullSpaceSolver::dense) require_dense_null_space(x.rows(), dims);
     require_at_least("reg", options.reg, 0);
     const Index least[] = {1, dims, dims * (dims + 3) / 2 + 1, dims + 2};
     require(k >= least[int(options.method)],

@@ -134,7 +134,7 @@ inline PcaFit fit_pca(const Data& x, const PcaOptions& options = {}, const Conte
     const ColumnSummary columns = check_samples(x, context.phase("means"));
     const Index n = x.rows(), most = std::min(n, x.cols());
     detail::check_options(options, n, x.cols());
-    const TallMatrix m(x, columns.mean, columns.spread);
+    const TallMatrix m(x, columns.mean, columns.spread, context);
     const PrincipalAxes axes =
         detail::principal_axes(x, m, columns.spread.maxCoeff(), options, context);
     const Index found = axes.vectors.cols();

@@ -16,7 +16,7 @@ inline bool both_very_sparse(const Data& a, const Data& b, double density) {
 
 /// Dot products through an index from each column to the rows of `b` that use it.
 inline Pairs sparse_dot_products(const Data& a, const Data& b) {
-    const auto index = std::make_shared<const Sparse>(transpose(*b.sparse()));
+    const auto index = std::make_shared<const Sparse>(transpose(*b.sparse(), serial()));
     const auto fill = [a, index](Range rows, Range cols, View<double> out) {
         const SparseView x = *a.sparse(), users = *index;
         out.map().setZero();

@@ -3,7 +3,8 @@
 
 #include <vector>
 
-#include "lowdim/support/types.hpp"
+#include "lowdim/support/memory.hpp"
+#include "lowdim/support/parallel.hpp"
 
 namespace lowdim {
 
@@ -39,6 +40,8 @@ struct Sparse {
     void reserve(Index entries) {
         indices.reserve(entries);
         values.reserve(entries);
+        prefer_huge_pages(indices.data(), sizeof(Id) * entries);
+        prefer_huge_pages(values.data(), sizeof(double) * entries);
     }
     /// Appends all the rows of `more`.
     void append(SparseView more) {
@@ -63,18 +66,32 @@ inline Sparse stack(Index cols, std::vector<Sparse> parts) {
 }
 
 /// The transpose. Its columns ascend within each row, whatever the order in `a`.
-inline Sparse transpose(SparseView a) {
-    Sparse t{a.rows, std::vector<Index>(a.cols + 1), std::vector<Id>(a.entries()),
-             std::vector<double>(a.entries())};
-    for (Index e = 0; e < a.entries(); ++e) ++t.starts[a.indices[e] + 1];
-    std::partial_sum(t.starts.begin(), t.starts.end(), t.starts.begin());
-    std::vector<Index> next(t.starts.begin(), t.starts.end() - 1);
-    for (Index i = 0; i < a.rows; ++i)
-        for (Index e = a.starts[i]; e < a.starts[i + 1]; ++e) {
-            const Index place = next[a.indices[e]]++;
-            t.indices[place] = Id(i);
-            t.values[place] = a.values[e];
-        }
+inline Sparse transpose(SparseView a, const Context& context) {
+    // Each band of rows counts its entries per column, and then knows where to write them.
+    const Index height = ceil_div(
+        a.rows + 1, std::clamp<Index>(a.entries() / std::max<Index>(8 * a.cols, 1 << 18), 1, 256));
+    Matrix<Index> next = Matrix<Index>::Zero(ceil_div(a.rows, height), a.cols);
+    parallel_ranges(context, a.rows, height, [&](Range rows) {
+        for (Index e = a.starts[rows.begin]; e < a.starts[rows.end]; ++e)
+            ++next(rows.begin / height, a.indices[e]);
+    });
+    Sparse t{a.rows};
+    for (Index j = 0, total = 0; j < a.cols; ++j) {
+        for (Index& count : next.col(j)) count = std::exchange(total, total + count);
+        t.starts.push_back(total);
+    }
+    t.reserve(a.entries());
+    t.indices.resize(a.entries());
+    t.values.resize(a.entries());
+    parallel_ranges(context, a.rows, height, [&](Range rows) {
+        Index* const places = next.data() + rows.begin / height * a.cols;
+        for (Index i = rows.begin; i < rows.end; ++i)
+            for (Index e = a.starts[i]; e < a.starts[i + 1]; ++e) {
+                const Index place = places[a.indices[e]]++;
+                t.indices[place] = Id(i);
+                t.values[place] = a.values[e];
+            }
+    });
     return t;
 }
 

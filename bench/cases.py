@@ -1,0 +1,122 @@
+"""What can be raced: each case has its contenders, its judge and its default input."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import quality
+from inputs import Array
+
+
+@dataclass
+class Contender:
+    module: str
+    #: From the imported module and the input to the answer.
+    run: Callable[[Any, Array], Any]
+
+    def __call__(self, X: Array) -> Array:
+        return np.asarray(self.run(import_module(self.module), X))
+
+
+@dataclass
+class Case:
+    #: The first one that runs is the reference that some judges compare with.
+    contenders: dict[str, Contender]
+    judge: Callable[[Array, Array, Array], quality.Figures]
+    data: str
+    size: int
+
+
+def estimator(module: str, name: str, **params: Any) -> Contender:
+    return Contender(module, lambda m, X: getattr(m, name)(**params).fit_transform(X))
+
+
+def drop_in(name: str, peers: dict[str, str] | None = None, **params: Any) -> dict[str, Contender]:
+    """The same class with the same parameters, from each library that has it."""
+    theirs = "sklearn.decomposition" if "PCA" in name else "sklearn.manifold"
+    modules = {"scikit-learn": theirs, **(peers or {}), "lowdim": "lowdim"}
+    return {label: estimator(module, name, **params) for label, module in modules.items()}
+
+
+def in_batches(module: Any, X: Array) -> Array:
+    model = module.IncrementalPCA(min(50, X.shape[1]))
+    for batch in np.array_split(X, max(len(X) // 1000, 1)):
+        model.partial_fit(batch)
+    return model.transform(X)
+
+
+def on_dask(module: Any, X: Array, **params: Any) -> Array:
+    blocks = import_module("dask.array").from_array(X, chunks=(5000, -1), name=False)
+    return module.PCA(min(50, X.shape[1] - 1), **params).fit(blocks).transform(blocks).compute()
+
+
+def local_variances_by_scipy(spatial: Any, X: Array) -> Array:
+    """A k-d tree for the pairs, then all the covariances and eigenproblems in batches."""
+    i, j = spatial.KDTree(X).query_pairs(LOCAL_RADIUS, output_type="ndarray").T
+    gaps, n = X[j] - X[i], len(X)
+
+    def total(values: Array | None, sign: int = 1) -> Array:
+        return np.bincount(i, values, n) + sign * np.bincount(j, values, n)
+
+    count = total(None) + 1
+    sums = [total(gap, -1) for gap in gaps.T]
+    scatter = np.zeros((n, X.shape[1], X.shape[1]))
+    for a, b in zip(*np.tril_indices(X.shape[1]), strict=True):
+        scatter[:, a, b] = total(gaps[:, a] * gaps[:, b]) - sums[a] * sums[b] / count
+    return np.linalg.eigh(scatter)[0][:, ::-1] / np.maximum(count - 1, 1)[:, None]
+
+
+def landmarks(name: str, count: int, **params: Any) -> dict[str, Contender]:
+    return {
+        "lowdim exact": estimator("lowdim", name, **params),
+        "lowdim": estimator("lowdim", name, n_landmarks=count, **params),
+    }
+
+
+LOCAL_RADIUS = 4.05
+ALL: dict[str, Any] = {"n_jobs": os.cpu_count()}
+SEED: dict[str, Any] = {"random_state": 0}
+RBF: dict[str, Any] = {"kernel": "rbf", "gamma": 0.01, **SEED}
+LLE: dict[str, Any] = {"n_neighbors": 12, **SEED, **ALL}
+MDS: dict[str, Any] = {"init": "classical_mds", **SEED}
+INTELEX_PCA = {"intelex": "sklearnex.decomposition"}
+TSNE_PEERS = {"intelex": "sklearnex.manifold", "h2pack": "tsne_h2pack"}
+
+# fmt: off
+CASES = {
+    "pca": Case(drop_in("PCA", INTELEX_PCA, n_components=0.95), quality.variance_error, "clusters", 200_000),
+    "kpca": Case(drop_in("KernelPCA", n_components=2, **RBF, **ALL), quality.agreement, "clusters", 4000),
+    "mds": Case(drop_in("MDS", **MDS), quality.stress, "clusters", 1000),
+    "mds-ordinal": Case(drop_in("MDS", metric_mds=False, **MDS), partial(quality.stress, ordinal=True), "clusters", 400),
+    "mds-classical": Case(drop_in("ClassicalMDS", metric="cityblock"), quality.agreement, "clusters", 2000),
+    "isomap": Case(drop_in("Isomap", n_neighbors=10, **ALL), quality.agreement, "roll", 3000),
+    "isomap-floyd": Case(drop_in("Isomap", n_neighbors=10, path_method="FW", **ALL), quality.agreement, "roll", 1500),
+    "lle": Case(drop_in("LocallyLinearEmbedding", **LLE), quality.agreement, "roll", 10_000),
+    "lle-modified": Case(drop_in("LocallyLinearEmbedding", method="modified", **LLE), quality.agreement, "roll", 2000),
+    "tsne": Case(drop_in("TSNE", TSNE_PEERS, **SEED, **ALL), quality.neighbor_recall, "clusters", 3000),
+    "tsne-3d": Case(drop_in("TSNE", TSNE_PEERS, n_components=3, **SEED, **ALL), quality.neighbor_recall, "clusters", 2000),
+    "lle-solvers": Case(
+        {f"lowdim {solver}": estimator("lowdim", "LLE", eigen_solver=solver, **LLE) for solver in ("arpack", "chebyshev")},
+        quality.agreement, "clusters", 5000),
+    "eigh": Case(
+        {"scipy": Contender("scipy.linalg", lambda m, A: m.eigh(A, driver="evd")[0][::-1]),
+         "lowdim": Contender("lowdim.linalg", lambda m, A: m.eigh(A)[0])},
+        quality.difference, "symmetric", 2000),
+    "svd": Case(
+        {"scipy": Contender("scipy.linalg", lambda m, A: m.svd(A, full_matrices=False)[1]),
+         "lowdim": Contender("lowdim.linalg", lambda m, A: m.svd(A)[1])},
+        quality.difference, "symmetric", 1000),
+    "randomized-svd": Case(
+        {label: Contender(module, lambda m, X: m.randomized_svd(X, min(50, min(X.shape) // 2), random_state=0)[1])
+         for label, module in {"scikit-learn": "sklearn.utils.extmath", "lowdim": "lowdim.linalg"}.items()},
+        quality.singular_value_error, "clusters", 100_000),
+    "trustworthiness": Case(
+        {label: Contender(module, lambda m, X: m.trustworthiness(X, X[:, :2]))
+         for label, module in {"scikit-learn": "sklearn.manifold", "lowdim": "lowdim.manifold"}.items()},
+        quality.difference, "clusters", 5000),
+}
+# fmt: on

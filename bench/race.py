@@ -1,0 +1,105 @@
+"""Race lowdim against the installed peers: time, peak memory and the quality of the answer.
+
+Each contender runs in a process of its own, after a warm-up. Memory is read from /proc, so this
+needs Linux.
+"""
+
+import argparse
+import json
+import multiprocessing
+import time
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import inputs
+import numpy as np
+from cases import CASES
+from inputs import Array
+from report import plot, table_row
+
+MAIN_CASES = ["pca", "kpca", "mds", "isomap", "lle", "tsne"]
+
+
+def _megabytes(field: str) -> float:
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) / 1024 for line in lines if line.startswith(field))
+
+
+def contend(case: str, label: str, path: Path, repeats: int) -> tuple[float, float, Array]:
+    """The best time, the first run's memory above the loaded input, and the answer."""
+    warnings.simplefilter("ignore")
+    X, run = np.load(path), CASES[case].contenders[label]
+    # tsne-h2pack compiles its search for more than 10,000 rows at first use.
+    rows = 10_500 if label == "h2pack" else 300
+    run(X[:rows, :rows] if CASES[case].data == "symmetric" else X[:rows])
+    Path("/proc/self/clear_refs").write_text("5")
+    resident, memory = _megabytes("VmRSS"), 0.0
+    times: list[float] = []
+    while len(times) < repeats and sum(times) < 5:
+        start = time.perf_counter()
+        answer = run(X)
+        times.append(time.perf_counter() - start)
+        memory = memory or _megabytes("VmHWM") - resident
+    return min(times), memory, answer
+
+
+def race(case: str, data: str, X: Array, args: argparse.Namespace) -> list[dict[str, Any]]:
+    results, reference = [], None
+    with TemporaryDirectory() as folder:
+        np.save(path := Path(folder, "X.npy"), X)
+        for label, contender in CASES[case].contenders.items():
+            if (args.only and label not in args.only) or not find_spec(
+                contender.module.split(".")[0]
+            ):
+                continue
+            result = {"case": case, "data": data, "rows": len(X), "contender": label}
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+                outcome = pool.submit(contend, case, label, path, args.repeats)
+            if failure := outcome.exception():
+                result["error"] = f"{type(failure).__name__}: {failure}"
+            else:
+                seconds, memory, answer = outcome.result()
+                reference = answer if reference is None else reference
+                figures = CASES[case].judge(X, answer.astype(float), reference.astype(float))
+                result |= {"seconds": seconds, "memory_mb": memory, "quality": figures}
+            print(table_row(result), flush=True)
+            results.append(result)
+    return results
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", default=MAIN_CASES, help=f"from: {', '.join(CASES)}")
+    parser.add_argument("--sizes", type=int, nargs="+", help="numbers of rows")
+    parser.add_argument("--only", nargs="+", metavar="CONTENDER", help="such as lowdim or h2pack")
+    parser.add_argument("--repeats", type=int, default=3, help="the most runs to take the best of")
+    parser.add_argument(
+        "--out", type=Path, default=Path("bench-results"), help="for race.json and race.png"
+    )
+    inputs.add_arguments(parser)
+    args = parser.parse_args()
+    if unknown := set(args.cases) - set(CASES):
+        parser.error(f"unknown cases {sorted(unknown)}; choose from {', '.join(CASES)}")
+    if min([args.repeats, *(args.sizes or [])]) < 1:
+        parser.error("--sizes and --repeats must be at least 1")
+    results = []
+    print(table_row(None))
+    for case in args.cases:
+        data = args.data or CASES[case].data
+        for size in args.sizes or [CASES[case].size]:
+            results += race(case, data, inputs.load(data, size, args.data_dir), args)
+    if not results:
+        parser.error("none of the chosen contenders is installed, or takes part in these cases")
+    args.out.mkdir(parents=True, exist_ok=True)
+    (args.out / "race.json").write_text(json.dumps(results, indent=1))
+    plot(results, args.out / "race.png")
+    print(f"Wrote race.json and race.png to {args.out}")
+    raise SystemExit(any("error" in result for result in results))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,126 @@
+// The C++ interface, and a walk through every route for the sanitizers to watch.
+#include <lowdim/lowdim.hpp>
+
+#include "check.hpp"
+
+using namespace lowdim;
+
+namespace {
+
+/// Half a cylinder in the first three columns, and a little noise in the others.
+Rows sheet(Index n, Index cols) {
+    Rows x = Random(1).matrix(n, cols);
+    x.rightCols(cols - 2) *= 0.01;
+    x.col(2) += (1.5 * x.col(0)).array().sin().matrix();
+    x.col(0) = (1.5 * x.col(0)).array().cos();
+    return x;
+}
+
+bool same(const Rows& a, const Rows& b, double tolerance = 0) {
+    return a.rows() == b.rows() && a.cols() == b.cols() && (a - b).norm() <= tolerance * b.norm();
+}
+
+void test_input_forms() {
+    const Rows x = sheet(61, 5);
+    const Rows expected = pca(x, {.n_components = 2}).embedding;
+    const Eigen::MatrixXd by_column = x;
+    const Eigen::MatrixXf floats = x.cast<float>();
+    CHECK(same(pca(by_column, {.n_components = 2}).embedding, expected));
+    CHECK(same(pca(Eigen::Map<const Rows>(x.data(), 61, 5), {.n_components = 2}).embedding,
+               expected));
+    CHECK(same(pca(2 * x, {.n_components = 2}).embedding, 2 * expected));
+    CHECK(same(pca(x.sparseView(), {.n_components = 2}).embedding, expected, 1e-12));
+    const Eigen::MatrixXf single = pca(floats, {.n_components = 2}).transform(floats);
+    CHECK(same(single.cast<double>(), expected, 1e-6));
+    // A result outlives its input.
+    CHECK(same(isomap(Rows(x), {.n_neighbors = 9}).transform(x),
+               isomap(x, {.n_neighbors = 9}).embedding, 1e-10));
+}
+
+/// The same bits on one and three threads, a transform that nearly gives back the fit, and a stop
+/// at any point that the callback picks.
+void check_route(const char* name, const std::function<std::pair<Rows, Rows>(const Context&)>& run,
+                 double tolerance) {
+    Index polls = 0;
+    const auto [fitted, placed] =
+        run({.threads = 1, .progress = [&](const Progress&) { return ++polls; }});
+    check(same(placed, fitted.topRows(placed.rows()), tolerance), name, __FILE__, __LINE__);
+    check(same(run({.threads = 3}).first, fitted), name, __FILE__, __LINE__);
+    for (const int threads : {1, 3}) {
+        Index left = threads == 1 ? polls / 2 : 3;
+        const Context impatient{threads, [&](const Progress&) { return --left > 0; }};
+        check(throws<Cancelled>([&] { run(impatient); }), name, __FILE__, __LINE__);
+    }
+}
+
+#define CHECK_ROUTE(tolerance, method, x, ...)                                            \
+    check_route(                                                                          \
+        #method " " #__VA_ARGS__,                                                         \
+        [&](const Context& context) {                                                     \
+            const auto result = method(x, __VA_ARGS__, context);                          \
+            return std::pair(result.embedding, result.transform(x.topRows(70), context)); \
+        },                                                                                \
+        tolerance)
+
+void test_routes() {
+    const Rows x = sheet(263, 11), few = sheet(141, 3), wide = Random().matrix(71, 150);
+    Rows deficient = wide.transpose();
+    deficient.col(3) = deficient.col(4);
+    deficient.col(5).setOnes();
+    const Metric manhattan{MetricKind::manhattan};
+    const Kernel rbf{KernelKind::rbf};
+    CHECK_ROUTE(0, pca, deficient, {});
+    CHECK_ROUTE(0, pca, wide, {.variance_fraction = 0.9, .whiten = true});
+    CHECK_ROUTE(0, pca, x, {.mle = true, .solver = PcaSolver::full});
+    CHECK_ROUTE(0, pca, wide, {.n_components = 3, .solver = PcaSolver::krylov});
+    CHECK_ROUTE(0, pca, wide, {.n_components = 3, .solver = PcaSolver::randomized});
+    CHECK_ROUTE(1e-9, kernel_pca, x, {.n_components = 2});
+    CHECK_ROUTE(
+        1e-9, kernel_pca, x,
+        {.n_components = 2, .kernel = rbf, .eigen = {EigenSolver::krylov}, .max_memory = 2e5});
+    CHECK_ROUTE(1e-9, kernel_pca, few, {.n_components = 3, .kernel = {KernelKind::sigmoid}});
+    CHECK_ROUTE(1e-9, classical_mds, few, {.metric = {MetricKind::minkowski, 3}});
+    CHECK_ROUTE(0, mds, few, {.n_components = 3, .metric = manhattan, .smacof = {.max_iter = 5}});
+    const Rows weights = distance_matrix(few).array().floor() + 0.1;
+    CHECK_ROUTE(
+        0, mds, few,
+        {.smacof = {.ordinal = true, .ties = Ties::primary, .max_iter = 3}, .weights = weights});
+    CHECK_ROUTE(1e-9, isomap, x, {.n_neighbors = 2});
+    CHECK_ROUTE(1e-9, isomap, few, {.radius = 0.5, .path_method = PathMethod::floyd_warshall});
+    CHECK_ROUTE(1e-9, isomap, few, {.metric = manhattan, .path_method = PathMethod::dijkstra});
+    CHECK_ROUTE(0.1, lle, x, {.n_neighbors = 9});
+    CHECK_ROUTE(
+        0.1, lle, few,
+        {.n_neighbors = 9, .method = LleMethod::modified, .solver = NullSpaceSolver::polynomial});
+    CHECK_ROUTE(0.1, lle, few,
+                {.n_neighbors = 9, .method = LleMethod::ltsa, .solver = NullSpaceSolver::dense});
+    CHECK_ROUTE(0, tsne, x, {.perplexity = 5, .schedule = {.max_iter = 30}});
+    CHECK_ROUTE(0, tsne, few, {.n_components = 4, .exact = true, .schedule = {.max_iter = 3}});
+}
+
+void test_errors() {
+    const Rows x = sheet(30, 3);
+    Rows holed = x;
+    holed(4, 1) = std::nan("");
+    CHECK(throws<InvalidArgument>([&] { lle(holed); }, "NaN in row 4, column 1"));
+    CHECK(throws<InvalidArgument>([&] { mds(Rows()); }, "empty"));
+    CHECK(throws<InvalidArgument>([&] { pca(x, {.n_components = -1}); }, "n_components"));
+    CHECK(throws<InvalidArgument>([&] { pca(x).transform(x.leftCols(2)); }, "2 features"));
+    CHECK(throws<InvalidArgument>([&] { kernel_pca(x, {.kernel = {KernelKind::rbf, -1}}); },
+                                  "gamma"));
+    CHECK(throws<InvalidArgument>([&] { classical_mds(x, {.metric = {MetricKind::custom}}); },
+                                  "function"));
+    CHECK(throws<InvalidArgument>([&] { isomap(x, {.n_neighbors = 0}); }, "n_neighbors"));
+    CHECK(throws<InvalidArgument>([&] { isomap(x, {.n_components = -3}); }, "n_components"));
+    CHECK(throws<InvalidArgument>([&] { tsne(x, {.perplexity = 5, .angle = 2}); }, "angle"));
+}
+
+}  // namespace
+
+int main() {
+    test_parts();
+    test_input_forms();
+    test_routes();
+    test_errors();
+    return failures > 0;
+}

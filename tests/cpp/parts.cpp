@@ -1,0 +1,115 @@
+// The pieces that Python cannot reach on their own.
+#include <filesystem>
+#include <lowdim/layout/tsne_objective.hpp>
+#include <lowdim/neighbors/search.hpp>
+#include <thread>
+
+#include "check.hpp"
+
+using namespace lowdim;
+
+namespace {
+
+/// The gradient of the divergence, pair by pair from its definition.
+Rows exact_gradient(const Affinities& p, const Rows& y, double exaggeration) {
+    const double dof = double(degrees_of_freedom(y.cols()));
+    Rows pull = Rows::Zero(y.rows(), y.cols()), push = pull;
+    const auto closeness = [&](Index i, Index j) {
+        return 1 / (1 + (y.row(i) - y.row(j)).squaredNorm() / dof);
+    };
+    double z = 0;
+    for (Index i = 0; i < y.rows(); ++i) {
+        for (Index e = p.starts[i]; e < p.starts[i + 1]; ++e)
+            pull.row(i) +=
+                p.values[e] * closeness(i, p.indices[e]) * (y.row(i) - y.row(p.indices[e]));
+        for (Index j = 0; j < y.rows(); ++j) {
+            const double q = i == j ? 0 : std::pow(closeness(i, j), (dof + 1) / 2);
+            push.row(i) += q * closeness(i, j) * (y.row(i) - y.row(j));
+            z += q;
+        }
+    }
+    return 2 * (dof + 1) / dof * (exaggeration * pull - push / z);
+}
+
+template <int Dims>
+void test_tree_forces() {
+    const Context context;
+    Random random(Dims);
+    const Index n = 601;
+    Neighbors neighbors = knn(random.matrix(n, 10), 30);
+    calibrate_rows(neighbors.distances, 10, context);
+    const Affinities p = joint_affinities(neighbors, context);
+    for (const auto& [angle, tolerance] : {std::pair(0.0, 1e-5), {0.2, 0.005}, {0.5, 0.03}}) {
+        BarnesHutObjective<Dims> objective(joint_affinities(neighbors, context), angle, context);
+        // The later maps share nothing with the first, so the refitted tree is as loose as can be.
+        for (const double size : {30.0, 5.0, 1e-3}) {
+            Points y = (size * random.matrix(n, Dims)).cast<float>(), gradient(n, Dims);
+            y.bottomRows(40).rowwise() = y.row(0).eval();
+            for (const double exaggeration : {0.0, 12.0}) {
+                objective.gradient(y, exaggeration, true, gradient, context);
+                const Rows exact = exact_gradient(p, y.cast<double>(), exaggeration);
+                CHECK((gradient.cast<double>() - exact).norm() < tolerance * exact.norm());
+            }
+        }
+    }
+}
+
+void test_parallel_for() {
+    const auto caller = std::this_thread::get_id();
+    std::vector<int> visits(1000, 0);
+    bool reported_elsewhere = false;
+    const Context context{.threads = 3, .progress = [&](const Progress&) {
+                              reported_elsewhere |= std::this_thread::get_id() != caller;
+                              return true;
+                          }};
+    parallel_for(context, 1000, [&](Index i) { ++visits[i]; });
+    CHECK(std::ranges::count(visits, 1) == 1000 && !reported_elsewhere);
+    CHECK(throws<InvalidArgument>(
+        [&] { parallel_for(context, 1000, [](Index i) { require(i != 777, "task ", i); }); },
+        "task 777"));
+}
+
+void test_container_limits() {
+    const auto root = std::filesystem::current_path() / "cgroup";
+    const auto write = [&](const char* name, const char* text) {
+        std::filesystem::create_directories((root / name).parent_path());
+        std::ofstream(root / name) << text;
+    };
+    write("two", "0::/outer/inner\n");
+    write("outer/memory.max", "5000\n");
+    write("outer/memory.stat", "anon 1000\nfile 3000\n");
+    write("outer/inner/memory.max", "max\n");
+    CHECK(detail::container_room((root / "two").string(), root.string()) == 4000);
+    write("one", "3:cpu:/\n2:memory:/hidden\n");
+    write("memory/memory.limit_in_bytes", "900\n");
+    write("memory/memory.stat", "rss 5\ntotal_rss 200\n");
+    CHECK(detail::container_room((root / "one").string(), root.string()) == 700);
+    CHECK(detail::container_room((root / "none").string(), root.string()) == infinity);
+}
+
+/// The pages in between are never touched, so they take no memory.
+void test_offsets_past_32_bits() {
+#ifdef __linux__
+    const auto reserve = [](std::size_t bytes) {
+        return mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    };
+    const Index stride = 70'000'000, n = 70;
+    const View<std::uint8_t> rows(static_cast<std::uint8_t*>(reserve(n * stride)), n, 1, stride);
+    for (Index i = 0; i < n; ++i) rows(i, 0) = std::uint8_t(3 * i);
+    CHECK(summarize_columns(rows, {}).mean[0] == 1.5 * (n - 1));
+    CHECK(knn(rows, 1).indices(n - 1, 0) == n - 2);
+    munmap(rows.data, n * stride);
+#endif
+}
+
+}  // namespace
+
+void test_parts() {
+    test_tree_forces<1>();
+    test_tree_forces<2>();
+    test_tree_forces<3>();
+    test_parallel_for();
+    test_container_limits();
+    test_offsets_past_32_bits();
+}

@@ -1,0 +1,30 @@
+import json
+
+import numpy as np
+from helpers import ROOT, run_python
+from matplotlib.image import imread
+
+
+def test_a_race_reports_a_table_json_and_a_plot(tmp_path):
+    table = run_python(
+        ROOT / "bench/race.py", "isomap", "--sizes", 300, 600, "--repeats", 1, "--out", tmp_path
+    ).stdout
+    results = json.loads((tmp_path / "race.json").read_text())
+    assert [(r["rows"], r["contender"]) for r in results] == [
+        (n, who) for n in (300, 600) for who in ("scikit-learn", "lowdim")
+    ]
+    assert all(
+        r["quality"]["degrees off"] < 1e-6 and f"{r['seconds']:.3f}" in table for r in results
+    )
+    assert imread(tmp_path / "race.png").std() > 0
+
+
+def test_phases_on_a_folder_of_images(tmp_path):
+    np.savez(
+        tmp_path / "mnist.npz", X=np.random.default_rng(0).integers(0, 256, (900, 784), np.uint8)
+    )
+    report = run_python(
+        ROOT / "bench/phases.py", "pca", "--data", "mnist", "--data-dir", tmp_path
+    ).stdout
+    assert "pca on 900 x 784" in report
+    assert all(phase in report for phase in ("means", "covariance", "eigenvectors", "projection"))
