@@ -164,7 +164,7 @@ class Isomap(Embedder):
         if (pieces := model["graph_components"]) > 1:
             warnings.warn(
                 f"The number of connected components of the neighbors graph is {pieces}. They were "
-                "joined at their closest points; more neighbors or a larger radius would avoid that.",
+                "joined at their closest points; larger neighborhoods would avoid that.",
                 stacklevel=4,
             )
         self.embedding_ = like(X, model["embedding"])

@@ -125,7 +125,7 @@ class LocallyLinearEmbedding(Embedder):
         if (islands := model["islands"]) > 1:
             warnings.warn(
                 f"The neighbors graph has {islands} connected components. Each was embedded alone, "
-                "so their positions relative to each other mean nothing; more neighbors may join them.",
+                "so their relative positions mean nothing; more neighbors may join them.",
                 stacklevel=4,
             )
         self.embedding_ = like(X, model["embedding"])
@@ -136,7 +136,7 @@ class LocallyLinearEmbedding(Embedder):
 def locally_linear_embedding(
     X: MatrixLike, *, n_neighbors: int, n_components: int, **parameters: Any
 ) -> tuple[Array, float]:
-    """Return the embedding and reconstruction error of `LocallyLinearEmbedding`, whose parameters it takes."""
+    """Return the embedding and its cost. The parameters are `LocallyLinearEmbedding`'s."""
     model = LocallyLinearEmbedding(
         n_neighbors=n_neighbors, n_components=n_components, **parameters
     ).fit(X)

@@ -142,7 +142,8 @@ class PCA(Estimator):
             return {"n_components": max(most - (solver == "arpack"), 1)}
         if not isinstance(k, Integral):
             return {"variance_fraction": k}
-        limit = f"min(n_samples, n_features)={most} with svd_solver='{solver}'"
+        solvers = repr(solver) if truncated else "'full', 'covariance_eigh' or 'auto'"
+        limit = f"min(n_samples, n_features)={most} with svd_solver={solvers}"
         if not int(truncated) <= int(k) <= most:
             raise ValueError(f"n_components={k} must be between {int(truncated)} and {limit}")
         if k == most and solver == "arpack":

@@ -210,10 +210,8 @@ class TSNE(Embedder):
 
     def _log_result(self, fit: Fields) -> None:
         if reason := _STOP_LOG.get(fit["stop"]):
-            self._log(
-                2,
-                f"Iteration {fit['iterations']}: {reason.format(self.n_iter_without_progress)}. Finished.",
-            )
+            reason = reason.format(self.n_iter_without_progress)
+            self._log(2, f"Iteration {fit['iterations']}: {reason}. Finished.")
         self._log(1, f"Mean sigma: {fit['mean_sigma']:g}")
         self._log(1, f"KL divergence after {fit['iterations']} iterations: {self.kl_divergence_:f}")
 

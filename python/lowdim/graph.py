@@ -40,7 +40,7 @@ def neighbor_graph(
 ) -> Any:
     """Return a symmetric CSR array of distances that joins each row to its neighbours.
 
-    Give either `n_neighbors` or `radius`. Two rows are joined if either is a neighbour of the other.
+    Give either `n_neighbors` or `radius`. Two rows are joined if either is near the other.
     An edge between duplicates is a stored zero. `metric` is as in `lowdim.neighbors.knn`.
     """
     X = as_matrix(X)

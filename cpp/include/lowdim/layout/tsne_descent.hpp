@@ -64,6 +64,7 @@ private:
         float longest_step = 1e12f;
         Index refresh_interval = 1;  // steps that share one evaluation of the repulsion
         double least_gain = 0;       // the share of the divergence that 50 steps must remove
+        Index easing = 0;  // steps in which the exaggeration and momentum reach their values
     };
 
     Phase plan(bool last) const {
@@ -76,10 +77,23 @@ private:
         // changing.
         const double n = double(y_.rows());
         phase.rate = std::max(n / phase.exaggeration / (last ? 2 : 4), 50.0);
-        phase.momentum = last ? 0.95f : 0.8f;
+        const bool smooth = phase.rate > 50;
+        phase.momentum = last ? 0.95f : smooth ? 0.8f : 0.5f;
         phase.longest_step = 3;
-        phase.refresh_interval = last ? 1 + (n >= 20'000) : phase.rate > 50 ? 3 : 1;
+        phase.refresh_interval = last ? 1 + (n >= 20'000) : smooth ? 3 : 1;
         phase.least_gain = std::min(n / 1e6, 0.01);
+        phase.easing = last ? std::min<Index>(150, (schedule_.max_iter - 250) / 3) : 0;
+        return phase;
+    }
+
+    /// A map that is released at once flies apart, and freezes before its points find their places.
+    Phase eased(Phase phase, Index steps) const {
+        if (steps >= phase.easing) return phase;
+        const double left = 1 - double(steps) / double(phase.easing);
+        const double start =
+            std::max(std::min(schedule_.early_exaggeration, 4.0), phase.exaggeration);
+        phase.exaggeration *= std::pow(start / phase.exaggeration, left);
+        phase.momentum = std::lerp(phase.momentum, 0.8f, float(left));
         return phase;
     }
 
@@ -93,15 +107,18 @@ private:
              run_.iterations < phase.end && run_.stop == TsneStop::max_iter;) {
             const Context step = context.at(double(run_.iterations) / double(schedule_.max_iter));
             const bool fresh = (run_.iterations - first) % phase.refresh_interval == 0;
-            objective_.gradient(y_, phase.exaggeration, fresh, gradient_, step);
-            move(phase, step);
+            const Phase now = eased(phase, run_.iterations - first);
+            objective_.gradient(y_, now.exaggeration, fresh, gradient_, step);
+            move(now, step);
             if (++run_.iterations % 50 != 0 || !(phase.is_last || schedule_.callback)) continue;
             const double kl = objective_.divergence(y_, false, step);
             const double norm = gradient_.cwiseProduct(gains_).cast<double>().norm();
             if (schedule_.callback && !schedule_.callback({run_.iterations, kl, norm, y_}))
                 run_.stop = TsneStop::callback;
-            // The exaggerated phase does not minimise the divergence, and starts near a saddle.
-            if (!phase.is_last || run_.stop == TsneStop::callback) continue;
+            // Exaggerated steps do not minimise the divergence, and they start near a saddle.
+            if (!phase.is_last || run_.iterations - first < phase.easing ||
+                run_.stop == TsneStop::callback)
+                continue;
             if (norm <= schedule_.min_grad_norm) run_.stop = TsneStop::small_gradient;
             if (kl >= best && run_.iterations - best_at > schedule_.n_iter_without_progress)
                 run_.stop = TsneStop::no_progress;

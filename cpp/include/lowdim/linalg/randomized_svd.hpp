@@ -14,6 +14,8 @@ struct RandomizedOptions {
     /// than a tenth of the values are wanted, and 4 otherwise.
     std::optional<Index> n_iter = {};
     std::uint64_t seed = 0;
+
+    Index iterations(Index k, Index most) const { return n_iter.value_or(10 * k < most ? 7 : 4); }
 };
 
 namespace detail {
@@ -34,11 +36,12 @@ inline Rows column_basis(Rows y, const Context& context) {
 }
 
 /// With Q spanning M (M^T M)^q G for a random G, the SVD of the small Q^T M approximates M's.
+/// The result's v has a column for every direction of the sketch.
 template <class T>
 Svd sketched_svd_in(const TallMatrix& m, Index k, const RandomizedOptions& options,
                     const Context& context) {
     require_at_least("n_oversamples", double(options.n_oversamples), 0);
-    const Index iterations = options.n_iter.value_or(10 * k < m.cols() ? 7 : 4);
+    const Index iterations = options.iterations(k, m.cols());
     require_at_least("n_iter", double(iterations), 0);
     const Index width = k + std::min(options.n_oversamples, m.cols() - k);
     Rows sketch = Random(options.seed).matrix(m.cols(), width);
@@ -49,8 +52,7 @@ Svd sketched_svd_in(const TallMatrix& m, Index k, const RandomizedOptions& optio
     }
     const Rows range = column_basis(m.times<T>(sketch, context), context);
     const Svd small = tall_svd(m.transposed_times<T>(range, context), false, context);
-    return {product<Columns>(range, small.v.leftCols(k), context), small.values.head(k),
-            small.u.leftCols(k)};
+    return {product<Columns>(range, small.v.leftCols(k), context), small.values.head(k), small.u};
 }
 
 /// Float is kept only if it can resolve the smallest wanted value.
@@ -74,6 +76,7 @@ inline Svd randomized_svd(const Data& a, Index k, const RandomizedOptions& optio
             std::min(a.rows(), a.cols()), ", not ", k);
     const TallMatrix m(a, Vector::Zero(a.cols()), Vector::Ones(a.cols()), context);
     Svd result = detail::sketched_svd(m, k, options, suits_float(a, size), context);
+    result.v.conservativeResize(Eigen::NoChange, k);
     if (m.is_transposed()) result.u.swap(result.v);
     result.fix_signs();
     return result;

@@ -97,8 +97,11 @@ inline PrincipalAxes principal_axes(const Data& x, const TallMatrix& m, double s
     };
     if (options.solver == PcaSolver::full) return axes_by_qr(m, count, context);
     if (options.solver == PcaSolver::randomized) {
-        const Svd sketch = sketched_svd(m, k, options.randomized, suits_float(x, spread), context);
-        return {{sketch.values.cwiseAbs2(), sketch.v}, m.squared_norm(context)};
+        // A last pass finds the best axes within the sketch, and their true variances.
+        const Columns sketch =
+            sketched_svd(m, k, options.randomized, suits_float(x, spread), context).v;
+        const Eigenpairs best = axes_by_svd(m, &sketch, context);
+        return {{best.values.head(k), best.vectors.leftCols(k)}, m.squared_norm(context)};
     }
     if (options.solver != PcaSolver::covariance && !options.mle)
         if (auto axes = try_krylov_axes(m, k, options, context)) return *axes;

@@ -1,0 +1,37 @@
+"""A pytest plugin that runs scikit-learn's own test files on lowdim's classes and functions."""
+
+import re
+
+import lowdim
+import pytest
+import sklearn.manifold._mds
+
+PRIVATE = "uses a private name"
+ROUNDING = "pins rounding"
+#: Tests that must fail, by a pattern for the start of their names. docs/scikit-learn.md says more.
+EXPECTED_FAILURES = {
+    "test_pca_svd_solver_auto": PRIVATE,
+    "test_normalized_stress_auto": PRIVATE,
+    "test_n_iter_without_progress": PRIVATE,
+    r"test_tsne_with_different_distance_metrics\[\w+-cosine": f"{ROUNDING}: float32 distances",
+    "test_future_warning_init_and_metric": "pins deprecation warnings",
+    r"test_pca_score\[": "pins a wrong answer: that whitening changes the likelihood",
+    "test_precomputed_kernel_not_psd": "pins a wrong answer: an error for an indefinite kernel",
+    "test_singular_matrix": "pins a wrong answer: an error for duplicate rows",
+    "test_sparse_pca_solver_error": "pins a wrong answer: an error for valid sparse input",
+    "test_tsne_with_mahalanobis_distance": "pins a wrong answer: an error for the default scale",
+}
+
+
+def pytest_configure():
+    lowdim.patch_sklearn()
+    # Its tests of MDS reach these two through the private module.
+    sklearn.manifold._mds.MDS = lowdim.MDS
+    sklearn.manifold._mds.smacof = lowdim.manifold.smacof
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for pattern, reason in EXPECTED_FAILURES.items():
+            if re.match(pattern, item.name):
+                item.add_marker(pytest.mark.xfail(reason=reason, strict=True))

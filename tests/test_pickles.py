@@ -1,0 +1,67 @@
+import gzip
+import io
+import pickle
+
+import joblib
+import lowdim
+import numpy as np
+import pytest
+from helpers import assert_close, sheet
+from lowdim._base import FORMAT_VERSION
+from sklearn.base import clone
+from store_pickles import FOLDER, MODELS, observe
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_stored_models_open_whole(version):
+    with gzip.open(FOLDER / f"format-{version}.pkl.gz") as file:
+        stored = pickle.load(file)
+    for model, then in stored.values():
+        now = observe(model)
+        for name, value in then.items():
+            if isinstance(value, np.ndarray):
+                assert_close(now[name], value, 1e-3 if value.dtype == np.float32 else 1e-8)
+            else:
+                assert now[name] == pytest.approx(value)
+
+
+def test_the_current_format_is_the_stored_one():
+    """If this fails, raise FORMAT_VERSION, add a migration and run store_pickles.py."""
+
+    def layout(value):
+        return (
+            {key: layout(item) for key, item in value.items()} if isinstance(value, dict) else None
+        )
+
+    with gzip.open(FOLDER / f"format-{FORMAT_VERSION}.pkl.gz") as file:
+        stored = pickle.load(file)
+    assert stored.keys() == MODELS.keys()
+    for name, (model, _) in stored.items():
+        fresh = clone(model) if name == "unfitted" else clone(model).fit(sheet(30)[0])
+        assert layout(fresh.__getstate__()) == layout(model.__getstate__())
+
+
+@pytest.mark.parametrize("name", sorted(MODELS.keys() - {"unfitted"}))
+def test_a_pickle_holds_only_plain_data(name, tmp_path):
+    class Plain(pickle.Unpickler):
+        def find_class(self, module, member):
+            assert module.startswith("numpy") or member == type(model).__name__
+            return super().find_class(module, member)
+
+    X = sheet(30)[0]
+    model = clone(MODELS[name]).fit(X)
+    size = len(pickle.dumps(model))
+    observe(model)
+    assert len(pickle.dumps(model)) == size
+    joblib.dump(model, tmp_path / "model")
+    for copy in (
+        Plain(io.BytesIO(pickle.dumps(model))).load(),
+        joblib.load(tmp_path / "model", mmap_mode="r"),
+    ):
+        assert np.array_equal(copy.transform(X + 0.1), model.transform(X + 0.1))
+
+
+def test_a_newer_format_is_refused():
+    state = lowdim.PCA().__getstate__() | {"_lowdim_format": FORMAT_VERSION + 1}
+    with pytest.raises(ValueError, match="Upgrade lowdim"):
+        lowdim.PCA().__setstate__(state)
