@@ -49,9 +49,9 @@ def in_batches(module: Any, X: Array) -> Array:
     return model.transform(X)
 
 
-def on_dask(module: Any, X: Array, **params: Any) -> Array:
+def on_dask(module: Any, X: Array) -> Array:
     blocks = import_module("dask.array").from_array(X, chunks=(5000, -1), name=False)
-    return module.PCA(min(50, X.shape[1] - 1), **params).fit(blocks).transform(blocks).compute()
+    return module.PCA(min(50, X.shape[1] - 1)).fit(blocks).transform(blocks).compute()
 
 
 def local_variances_by_scipy(spatial: Any, X: Array) -> Array:
@@ -86,37 +86,147 @@ MDS: dict[str, Any] = {"init": "classical_mds", **SEED}
 INTELEX_PCA = {"intelex": "sklearnex.decomposition"}
 TSNE_PEERS = {"intelex": "sklearnex.manifold", "h2pack": "tsne_h2pack"}
 
-# fmt: off
+
 CASES = {
-    "pca": Case(drop_in("PCA", INTELEX_PCA, n_components=0.95), quality.variance_error, "clusters", 200_000),
-    "kpca": Case(drop_in("KernelPCA", n_components=2, **RBF, **ALL), quality.agreement, "clusters", 4000),
+    "pca": Case(
+        drop_in("PCA", INTELEX_PCA, n_components=0.95), quality.variance_error, "clusters", 200_000
+    ),
+    "kpca": Case(
+        drop_in("KernelPCA", n_components=2, **RBF, **ALL), quality.agreement, "clusters", 4000
+    ),
     "mds": Case(drop_in("MDS", **MDS), quality.stress, "clusters", 1000),
-    "mds-ordinal": Case(drop_in("MDS", metric_mds=False, **MDS), partial(quality.stress, ordinal=True), "clusters", 400),
-    "mds-classical": Case(drop_in("ClassicalMDS", metric="cityblock"), quality.agreement, "clusters", 2000),
+    "mds-ordinal": Case(
+        drop_in("MDS", metric_mds=False, **MDS),
+        partial(quality.stress, ordinal=True),
+        "clusters",
+        400,
+    ),
+    "mds-classical": Case(
+        drop_in("ClassicalMDS", metric="cityblock"), quality.agreement, "clusters", 2000
+    ),
     "isomap": Case(drop_in("Isomap", n_neighbors=10, **ALL), quality.agreement, "roll", 3000),
-    "isomap-floyd": Case(drop_in("Isomap", n_neighbors=10, path_method="FW", **ALL), quality.agreement, "roll", 1500),
+    "isomap-floyd": Case(
+        drop_in("Isomap", n_neighbors=10, path_method="FW", **ALL), quality.agreement, "roll", 1500
+    ),
     "lle": Case(drop_in("LocallyLinearEmbedding", **LLE), quality.agreement, "roll", 10_000),
-    "lle-modified": Case(drop_in("LocallyLinearEmbedding", method="modified", **LLE), quality.agreement, "roll", 2000),
-    "tsne": Case(drop_in("TSNE", TSNE_PEERS, **SEED, **ALL), quality.neighbor_recall, "clusters", 3000),
-    "tsne-3d": Case(drop_in("TSNE", TSNE_PEERS, n_components=3, **SEED, **ALL), quality.neighbor_recall, "clusters", 2000),
+    "lle-modified": Case(
+        drop_in("LocallyLinearEmbedding", method="modified", **LLE), quality.agreement, "roll", 2000
+    ),
+    "tsne": Case(
+        drop_in("TSNE", TSNE_PEERS, **SEED, **ALL), quality.neighbor_recall, "clusters", 3000
+    ),
+    "tsne-3d": Case(
+        drop_in("TSNE", TSNE_PEERS, n_components=3, **SEED, **ALL),
+        quality.neighbor_recall,
+        "clusters",
+        2000,
+    ),
     "lle-solvers": Case(
-        {f"lowdim {solver}": estimator("lowdim", "LLE", eigen_solver=solver, **LLE) for solver in ("arpack", "chebyshev")},
-        quality.agreement, "clusters", 5000),
+        {
+            f"lowdim {solver}": estimator("lowdim", "LLE", eigen_solver=solver, **LLE)
+            for solver in ("arpack", "chebyshev")
+        },
+        quality.agreement,
+        "clusters",
+        5000,
+    ),
     "eigh": Case(
-        {"scipy": Contender("scipy.linalg", lambda m, A: m.eigh(A, driver="evd")[0][::-1]),
-         "lowdim": Contender("lowdim.linalg", lambda m, A: m.eigh(A)[0])},
-        quality.difference, "symmetric", 2000),
+        {
+            "scipy": Contender("scipy.linalg", lambda m, A: m.eigh(A, driver="evd")[0][::-1]),
+            "lowdim": Contender("lowdim.linalg", lambda m, A: m.eigh(A)[0]),
+        },
+        quality.difference,
+        "symmetric",
+        2000,
+    ),
     "svd": Case(
-        {"scipy": Contender("scipy.linalg", lambda m, A: m.svd(A, full_matrices=False)[1]),
-         "lowdim": Contender("lowdim.linalg", lambda m, A: m.svd(A)[1])},
-        quality.difference, "symmetric", 1000),
+        {
+            "scipy": Contender("scipy.linalg", lambda m, A: m.svd(A, full_matrices=False)[1]),
+            "lowdim": Contender("lowdim.linalg", lambda m, A: m.svd(A)[1]),
+        },
+        quality.difference,
+        "symmetric",
+        1000,
+    ),
     "randomized-svd": Case(
-        {label: Contender(module, lambda m, X: m.randomized_svd(X, min(50, min(X.shape) // 2), random_state=0)[1])
-         for label, module in {"scikit-learn": "sklearn.utils.extmath", "lowdim": "lowdim.linalg"}.items()},
-        quality.singular_value_error, "clusters", 100_000),
+        {
+            label: Contender(
+                module,
+                lambda m, X: m.randomized_svd(X, min(50, min(X.shape) // 2), random_state=0)[1],
+            )
+            for label, module in {
+                "scikit-learn": "sklearn.utils.extmath",
+                "lowdim": "lowdim.linalg",
+            }.items()
+        },
+        quality.singular_value_error,
+        "clusters",
+        100_000,
+    ),
     "trustworthiness": Case(
-        {label: Contender(module, lambda m, X: m.trustworthiness(X, X[:, :2]))
-         for label, module in {"scikit-learn": "sklearn.manifold", "lowdim": "lowdim.manifold"}.items()},
-        quality.difference, "clusters", 5000),
+        {
+            label: Contender(module, lambda m, X: m.trustworthiness(X, X[:, :2]))
+            for label, module in {
+                "scikit-learn": "sklearn.manifold",
+                "lowdim": "lowdim.manifold",
+            }.items()
+        },
+        quality.difference,
+        "clusters",
+        5000,
+    ),
+    "incremental-pca": Case(
+        {
+            "scikit-learn": Contender("sklearn.decomposition", in_batches),
+            "lowdim": Contender("lowdim", in_batches),
+        },
+        quality.variance_error,
+        "clusters",
+        100_000,
+    ),
+    "dask-pca": Case(
+        {
+            "dask-ml": Contender("dask_ml.decomposition", on_dask),
+            "lowdim": Contender("lowdim", on_dask),
+        },
+        quality.variance_error,
+        "clusters",
+        100_000,
+    ),
+    "local-pca": Case(
+        {
+            "scipy": Contender("scipy.spatial", local_variances_by_scipy),
+            "lowdim": Contender(
+                "lowdim", lambda m, X: m.LocalPCA(LOCAL_RADIUS).fit(X).explained_variance_
+            ),
+        },
+        quality.difference,
+        "crystal",
+        100_000,
+    ),
+    "landmark-isomap": Case(
+        landmarks("Isomap", 200, n_neighbors=10), quality.agreement, "roll", 10_000
+    ),
+    "landmark-kpca": Case(
+        landmarks("KernelPCA", 1000, n_components=10, **RBF), quality.agreement, "clusters", 10_000
+    ),
+    "landmark-classical": Case(
+        landmarks("ClassicalMDS", 500, metric="cityblock"), quality.agreement, "clusters", 10_000
+    ),
+    "landmark-mds": Case(landmarks("MDS", 500), quality.stress, "clusters", 5000),
+    "landmark-roll": Case(
+        {"lowdim": estimator("lowdim", "Isomap", n_neighbors=10, n_landmarks=200)},
+        quality.roll_correlation,
+        "roll",
+        1_000_000,
+    ),
+    "tsne-neighbors": Case(
+        {
+            f"lowdim {mode}": estimator("lowdim", "TSNE", neighbors=mode)
+            for mode in ("exact", "approximate")
+        },
+        quality.neighbor_recall,
+        "clusters",
+        70_000,
+    ),
 }
-# fmt: on

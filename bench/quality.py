@@ -61,7 +61,7 @@ def roll_correlation(X: Array, Y: Array, reference: Array) -> Figures:
 
 
 def difference(X: Array, values: Array, reference: Array) -> Figures:
-    """The largest difference from the first contender's numbers, relative to the largest of them."""
+    """The largest difference from the first contender's numbers, over the largest of them."""
     return {"difference": np.abs(values - reference).max() / np.abs(reference).max()}
 
 

@@ -11,7 +11,7 @@ Result = dict[str, Any]
 
 def table_row(result: Result | None) -> str:
     """One line of the table; its heading for None."""
-    line = "{:22}{:10}{:>10}  {:18}{:>9}{:>9}  {}"
+    line = "{:22}{:10}{:>10}  {:20}{:>9}{:>9}  {}"
     if result is None:
         return line.format("case", "data", "rows", "contender", "seconds", "peak MB", "quality")
     start = (result["case"], result["data"], f"{result['rows']:,}", result["contender"])

@@ -14,11 +14,13 @@ ROOT = Path(__file__).parent.parent
 #: One of each estimator, set up for about a hundred rows.
 ESTIMATORS = {
     "pca": lowdim.PCA(2),
+    "incremental_pca": lowdim.IncrementalPCA(2, batch_size=25),
     "kernel_pca": lowdim.KernelPCA(2, kernel="rbf", gamma=0.05),
     "classical_mds": lowdim.ClassicalMDS(metric="manhattan"),
     "mds": lowdim.MDS(max_iter=30),
     "ordinal_mds": lowdim.MDS(metric_mds=False, max_iter=10),
     "isomap": lowdim.Isomap(n_neighbors=12),
+    "landmark_isomap": lowdim.Isomap(n_neighbors=12, n_landmarks=20),
     "lle": lowdim.LLE(n_neighbors=12),
     "tsne": lowdim.TSNE(perplexity=8, max_iter=300),
 }

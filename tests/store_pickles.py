@@ -12,6 +12,9 @@ FOLDER = ROOT / "tests" / "pickles"
 MODELS = ESTIMATORS | {
     "pre-images": lowdim.KernelPCA(2, kernel="poly", fit_inverse_transform=True),
     "foreign metric": lowdim.Isomap(metric="seuclidean", n_neighbors=12),
+    "nystrom": lowdim.KernelPCA(2, kernel="rbf", n_landmarks=12, fit_inverse_transform=True),
+    "landmark mds": lowdim.MDS(n_landmarks=12),
+    "local pca": lowdim.LocalPCA(),
     "unfitted": lowdim.TSNE(perplexity=3),
 }
 
@@ -21,9 +24,9 @@ def observe(model):
     seen = model.get_params()
     names = [n for n in dir(model) if n.endswith("_") and n[0] != "_" and hasattr(model, n)]
     seen |= {name: getattr(model, name) for name in names if name not in ("nbrs_", "kernel_pca_")}
-    if names:
+    if names and hasattr(model, "transform"):
         seen["transform"] = model.transform(sheet(5, seed=1)[0])
-        if isinstance(model, lowdim.PCA) or seen.get("fit_inverse_transform"):
+        if hasattr(model, "mean_") or seen.get("fit_inverse_transform"):
             seen["inverse_transform"] = model.inverse_transform(seen["transform"])
     return seen
 

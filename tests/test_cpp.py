@@ -105,7 +105,9 @@ def test_the_native_benchmark(built):
         ("find_package(lowdim REQUIRED)", False),
         (f'add_subdirectory("{ROOT.as_posix()}" lowdim)', False),
         (
-            f'include(FetchContent)\nFetchContent_Declare(lowdim SOURCE_DIR "{ROOT.as_posix()}")\nFetchContent_MakeAvailable(lowdim)',
+            "include(FetchContent)\n"
+            f'FetchContent_Declare(lowdim SOURCE_DIR "{ROOT.as_posix()}")\n'
+            "FetchContent_MakeAvailable(lowdim)",
             True,
         ),
     ],

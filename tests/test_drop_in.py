@@ -14,6 +14,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*connected components")
 
 MODELS = [
     lowdim.PCA(),
+    lowdim.IncrementalPCA(),
     lowdim.KernelPCA(),
     lowdim.KernelPCA(2, kernel="rbf", fit_inverse_transform=True),
     lowdim.ClassicalMDS(),
@@ -24,7 +25,16 @@ MODELS = [
 ]
 
 
-@estimator_checks.parametrize_with_checks(MODELS)
+BEYOND = [
+    lowdim.LocalPCA(),
+    lowdim.KernelPCA(2, kernel="rbf", n_landmarks=8),
+    lowdim.ClassicalMDS(n_landmarks=8),
+    lowdim.MDS(n_landmarks=8),
+    lowdim.Isomap(n_landmarks=8),
+]
+
+
+@estimator_checks.parametrize_with_checks(MODELS + BEYOND)
 def test_estimator_checks(estimator, check):
     check(estimator)
 

@@ -47,6 +47,8 @@ def untidy_csr(X):
 
 SAME_BITS = {
     "list": np.ndarray.tolist,
+    "int8": lambda X: X.astype(np.int8),
+    "uint32": lambda X: X.astype(np.uint32),
     "int64": lambda X: X.astype(np.int64),
     "uint8": lambda X: X.astype(np.uint8),
     "float16": lambda X: X.astype(np.float16),
@@ -117,7 +119,9 @@ def shape_of(Y):
     return pdist(Y / np.abs(Y).max())
 
 
-@pytest.mark.parametrize("name", [name for name in ESTIMATORS if name != "tsne"])
+@pytest.mark.parametrize(
+    "name", [name for name in ESTIMATORS if name not in ("tsne", "landmark_isomap")]
+)
 @given(
     seed=st.integers(0, 99),
     scale=st.sampled_from([1e-100, 1e-18, 1, 1e18, 1e100]),
@@ -182,7 +186,7 @@ def test_one_column_keeps_its_order(name):
 @each_estimator
 def test_one_row_is_placed_at_zero_or_refused(name):
     model = make(name, n_components=1)
-    if name in ("isomap", "lle", "tsne"):
+    if name in ("isomap", "landmark_isomap", "lle", "tsne"):
         with pytest.raises(ValueError, match="n_samples"):
             model.fit([[1.0, 2]])
     else:
@@ -260,7 +264,7 @@ def test_changing_the_training_array_never_gives_a_wrong_answer(name):
     model = make(name).fit(X)
     expected = model.transform(new)
     X[3, 1] += 1
-    if name in ("pca", "kernel_pca"):
+    if name in ("pca", "incremental_pca", "kernel_pca"):
         assert np.array_equal(model.transform(new), expected)
     else:
         with pytest.raises(ValueError, match="changed in place"):

@@ -4,10 +4,8 @@ import scipy.sparse as sp
 from helpers import assert_close, nearest
 from hypothesis import given
 from hypothesis import strategies as st
-from lowdim.manifold import trustworthiness
 from lowdim.neighbors import knn, radius_neighbors
 from scipy.spatial.distance import cdist
-from sklearn import manifold
 
 METRICS = [
     "euclidean",
@@ -113,15 +111,3 @@ def test_too_many_neighbors():
     with pytest.raises(ValueError, match="n_samples = 3, n_neighbors = 3"):
         knn(np.eye(3), 3)
     assert knn(np.eye(3), 3, queries=np.eye(3))[1].tolist() == [[0, 1, 2], [1, 0, 2], [2, 0, 1]]
-
-
-@pytest.mark.parametrize("metric", ["euclidean", "cosine", "precomputed"])
-def test_trustworthiness_equals_scikit_learns(metric, rng):
-    X = rng.normal(size=(400, 6))
-    given = cdist(X, X) if metric == "precomputed" else X
-    ours = trustworthiness(given, X[:, :2], n_neighbors=9, metric=metric)
-    assert_close(
-        ours, manifold.trustworthiness(given, X[:, :2], n_neighbors=9, metric=metric), 1e-14
-    )
-    with pytest.raises(ValueError, match="should be less than"):
-        trustworthiness(X, X, n_neighbors=200)

@@ -58,7 +58,7 @@ def test_a_pickle_holds_only_plain_data(name, tmp_path):
         Plain(io.BytesIO(pickle.dumps(model))).load(),
         joblib.load(tmp_path / "model", mmap_mode="r"),
     ):
-        assert np.array_equal(copy.transform(X + 0.1), model.transform(X + 0.1))
+        np.testing.assert_equal(observe(copy), observe(model))
 
 
 def test_a_newer_format_is_refused():

@@ -32,6 +32,11 @@ def fit_and_place(model):
 
 
 JOBS = {name: (lambda model=model: fit_and_place(model)) for name, model in ESTIMATORS.items()} | {
+    "local pca": lambda: [lowdim.LocalPCA().fit(X[:, :c]).components_ for c in (3, 20)],
+    "scores": lambda: [
+        getattr(lowdim.metrics, name)(X, X[:, :2]) for name in lowdim.metrics.__all__
+    ],
+    "nystrom": lambda: fit_and_place(lowdim.KernelPCA(2, kernel="rbf", n_landmarks=200)),
     "eigh": lambda: lowdim.linalg.eigh(WIDE[:800] @ WIDE[:800].T),
     "svd": lambda: lowdim.linalg.svd(WIDE[:900]),
     "randomized svd": lambda: lowdim.linalg.randomized_svd(WIDE.astype(np.float32), 20),
@@ -87,7 +92,11 @@ def test_the_thread_count_follows_its_limits():
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="Linux only")
 def test_the_thread_count_follows_the_affinity():
-    code = "import os, lowdim; os.sched_setaffinity(0, {min(os.sched_getaffinity(0))}); lowdim.show_config()"
+    code = """
+        import os, lowdim
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+        lowdim.show_config()
+    """
     assert "threads: 1" in run_python(code=code).stdout
 
 

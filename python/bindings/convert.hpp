@@ -78,6 +78,17 @@ View<const T> dense_view(const py::array& a) {
             a.strides(1) / size};
 }
 
+/// A symmetric operator that calls `apply`, which must outlive it.
+inline auto python_apply(py::handle apply) {
+    return [apply](const Rows& x, const Context&) {
+        const py::gil_scoped_acquire locked;
+        auto image = apply(Rows(x)).cast<Rows>();
+        require(image.rows() == x.rows() && image.cols() == x.cols(),
+                "A @ X must have the shape of X");
+        return image;
+    };
+}
+
 /// Takes the GIL at each change of phase and twenty times a second, to tell the listener and to
 /// let Ctrl-C raise its exception.
 class Poller {
@@ -106,7 +117,8 @@ private:
 
 namespace pybind11::detail {
 
-/// From an aligned two-dimensional array, or a CSR matrix with sorted, distinct indices.
+/// From an aligned two-dimensional array in native byte order, or a CSR matrix with sorted,
+/// distinct indices.
 template <>
 struct type_caster<lowdim::Data> {
     PYBIND11_TYPE_CASTER(lowdim::Data, const_name("Matrix"));
@@ -119,16 +131,18 @@ struct type_caster<lowdim::Data> {
             value = sparse_view(arrays, tuple(source.attr("shape"))[1].cast<lowdim::Index>());
             return true;
         }
-        return load_dense<double>(source) || load_dense<float>(source) ||
-               load_dense<std::uint8_t>(source);
-    }
-
-    template <class T>
-    bool load_dense(handle source) {
-        if (!isinstance<array_t<T>>(source) || reinterpret_borrow<array>(source).ndim() != 2)
-            return false;
-        value = lowdim::python::dense_view<T>(reinterpret_borrow<array>(source));
-        return true;
+        if (!isinstance<array>(source)) return false;
+        const auto a = reinterpret_borrow<array>(source);
+        const auto view_as = [&]<class T>(char kind, T) {
+            const bool matches =
+                a.ndim() == 2 && a.dtype().kind() == kind && a.itemsize() == sizeof(T);
+            if (matches) value = dense_view<T>(a);
+            return matches;
+        };
+        return view_as('f', double()) || view_as('f', float()) || view_as('f', Eigen::half()) ||
+               view_as('u', std::uint8_t()) || view_as('i', std::int8_t()) ||
+               view_as('u', std::uint16_t()) || view_as('i', std::int16_t()) ||
+               view_as('i', std::int32_t()) || view_as('i', std::int64_t());
     }
 };
 

@@ -24,13 +24,7 @@ void bind_linalg(py::module_& m) {
         read(fields, "tol", options.tolerance);
         read(fields, "block_size", options.block_size);
         read(fields, "max_iter", options.max_restarts);
-        const auto call = [&](const Rows& x, const Context&) {
-            const py::gil_scoped_acquire locked;
-            auto image = apply(Rows(x)).cast<Rows>();
-            require(image.rows() == x.rows() && image.cols() == x.cols(),
-                    "A @ X must have the shape of X");
-            return image;
-        };
+        const auto call = python_apply(apply);
         KrylovResult pairs = released([&] {
             return krylov_eigh({size, call, 100 * double(size)}, k, options,
                                context.phase("eigenvectors"));

@@ -5,7 +5,7 @@
 namespace lowdim::python {
 
 static MdsOptions read_mds_options(const py::dict& fields) {
-    MdsOptions options{.metric = read_metric(fields)};
+    MdsOptions options{.metric = read_metric(fields), .landmarks = read_landmarks(fields)};
     read(fields, "n_components", options.n_components);
     read(fields, "ordinal", options.smacof.ordinal);
     read(fields, "ties", options.smacof.ties,
@@ -27,10 +27,17 @@ static MdsOptions read_mds_options(const py::dict& fields) {
 
 void bind_mds(py::module_& m) {
     m.def("fit_classical_mds", [](const Data& x, const py::dict& fields, const Context& context) {
-        const ClassicalMdsOptions options{fields["n_components"].cast<Index>(),
-                                          read_metric(fields)};
-        return spectrum_fields(released([&] { return fit_classical_mds(x, options, context); }));
+        const ClassicalMdsOptions options{fields["n_components"].cast<Index>(), read_metric(fields),
+                                          read_landmarks(fields)};
+        return fit_fields(released([&] { return fit_classical_mds(x, options, context); }));
     });
+    m.def("classical_mds_basis",
+          [](const Data& landmarks, const py::dict& fields, const Context& context) {
+              const ClassicalMdsOptions options{fields["n_components"].cast<Index>(),
+                                                read_metric(fields)};
+              return spectrum_fields(
+                  released([&] { return classical_mds_basis(landmarks, options, context); }));
+          });
     m.def("classical_mds_transform",
           [](const Data& training, const py::dict& model, const Data& x, const Context& context) {
               const Metric metric = read_metric(model);
@@ -40,8 +47,9 @@ void bind_mds(py::module_& m) {
           });
     m.def("fit_mds", [](const Data& x, const py::dict& fields, const Context& context) {
         const MdsOptions options = read_mds_options(fields);
-        SmacofResult fit = released([&] { return fit_mds(x, options, context); });
-        return py::dict("embedding"_a = std::move(fit.points), "stress"_a = fit.stress,
+        MdsFit fit = released([&] { return fit_mds(x, options, context); });
+        return py::dict("embedding"_a = Rows(fit.points), "anchors"_a = fit.anchors(),
+                        "landmarks"_a = index_array(fit.landmarks), "stress"_a = fit.stress,
                         "normalized_stress"_a = fit.normalized_stress,
                         "iterations"_a = fit.iterations, "converged"_a = fit.converged,
                         "knots"_a = std::move(fit.disparities.from),
@@ -50,7 +58,7 @@ void bind_mds(py::module_& m) {
     m.def("mds_transform",
           [](const Data& training, const py::dict& model, const Data& x, const Context& context) {
               const Metric metric = read_metric(model);
-              const auto points = model["embedding"].cast<Rows>();
+              const auto points = model["anchors"].cast<Rows>();
               const MonotoneMap disparities{model["knots"].cast<Vector>(),
                                             model["disparities"].cast<Vector>()};
               return released(

@@ -12,6 +12,7 @@ void bind_mds(py::module_&);
 void bind_isomap(py::module_&);
 void bind_lle(py::module_&);
 void bind_tsne(py::module_&);
+void bind_analysis(py::module_&);
 
 /// Other errors of the core become RuntimeError, which is pybind11's default.
 static void translate(std::exception_ptr failure) {
@@ -47,6 +48,6 @@ PYBIND11_MODULE(LOWDIM_MODULE, m) {
     m.def("default_threads", lowdim::default_threads);
     m.def("release_threads", release_threads);
     for (const auto bind : {bind_linalg, bind_pairwise, bind_graph, bind_pca, bind_kernel_pca,
-                            bind_mds, bind_isomap, bind_lle, bind_tsne})
+                            bind_mds, bind_isomap, bind_lle, bind_tsne, bind_analysis})
         bind(m);
 }

@@ -1,5 +1,6 @@
-#include "lowdim/methods/trustworthiness.hpp"
+
 #include "lowdim/neighbors/matching.hpp"
+#include "lowdim/neighbors/search.hpp"
 #include "measures.hpp"
 
 namespace lowdim::python {
@@ -37,11 +38,7 @@ void bind_pairwise(py::module_& m) {
                            : radius_neighbors(x, radius, metric, context);
         }));
     });
-    m.def("trustworthiness", [](const Data& x, const Data& embedding, Index k,
-                                const py::dict& fields, const Context& context) {
-        const Metric metric = read_metric(fields);
-        return released([&] { return trustworthiness(x, embedding, k, metric, context); });
-    });
+
     m.def("fingerprint", [](const Data& x, const Context& context) {
         return released([&] { return fingerprint(x, context); });
     });

@@ -1,6 +1,6 @@
 #include "lowdim/methods/pca.hpp"
 
-#include "convert.hpp"
+#include "landmarks.hpp"
 
 namespace lowdim::python {
 
@@ -33,15 +33,46 @@ static PcaModel read_pca(const py::dict& fields) {
     return model;
 }
 
+static py::dict pca_fields(PcaFit fit) {
+    return py::dict("mean"_a = std::move(fit.mean), "components"_a = std::move(fit.components),
+                    "explained_variance"_a = std::move(fit.explained_variance),
+                    "explained_variance_ratio"_a = std::move(fit.explained_variance_ratio),
+                    "singular_values"_a = std::move(fit.singular_values),
+                    "noise_variance"_a = fit.noise_variance);
+}
+
 void bind_pca(py::module_& m) {
     m.def("fit_pca", [](const Data& x, const py::dict& fields, const Context& context) {
         const PcaOptions options = read_pca_options(fields);
-        PcaFit fit = released([&] { return fit_pca(x, options, context); });
-        return py::dict("mean"_a = std::move(fit.mean), "components"_a = std::move(fit.components),
-                        "explained_variance"_a = std::move(fit.explained_variance),
-                        "explained_variance_ratio"_a = std::move(fit.explained_variance_ratio),
-                        "singular_values"_a = std::move(fit.singular_values),
-                        "noise_variance"_a = fit.noise_variance);
+        return pca_fields(released([&] { return fit_pca(x, options, context); }));
+    });
+    m.attr("widest_scatter") = widest_scatter;
+    m.def("with_rows", [](const py::dict& fields, const Data& x, const Context& context) {
+        Summary summary = read_summary(fields);
+        return summary_fields(released([&] { return with_rows(std::move(summary), x, context); }));
+    });
+    m.def("merged", [](const py::dict& first, const py::dict& second, const Context& context) {
+        Summary a = read_summary(first), b = read_summary(second);
+        return summary_fields(released([&] { return merged(std::move(a), b, context); }));
+    });
+    m.def("pca_from_summary", [](const py::dict& stored, const py::dict& fields,
+                                 const Context& context) {
+        const Summary summary = read_summary(stored);
+        const PcaOptions options = read_pca_options(fields);
+        return pca_fields(released([&] { return pca_from_summary(summary, options, context); }));
+    });
+    m.def("scatter_times",
+          [](const Data& x, const Vector& mean, const Rows& b, const Context& context) {
+              return released([&] { return scatter_times(x, mean, b, context); });
+          });
+    m.def("pca_from_operator", [](const py::dict& stored, const py::function& apply,
+                                  const py::dict& fields, const Context& context) {
+        const Summary moments = read_summary(stored);
+        const PcaOptions options = read_pca_options(fields);
+        // A pass over a cluster's data is dear, so convergence is checked after each.
+        const SymmetricOperator scatter{moments.mean.size(), python_apply(apply), 1e12};
+        return pca_fields(
+            released([&] { return pca_from_operator(moments, scatter, options, context); }));
     });
     m.def("pca_transform", [](const py::dict& fields, const Data& x, bool checked,
                               const Context& context) {

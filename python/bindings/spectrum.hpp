@@ -1,7 +1,7 @@
 // The spectrum that kernel PCA, classical MDS and Isomap share, to and from a dict.
 #pragma once
 
-#include "lowdim/pairwise/kernel_spectrum.hpp"
+#include "landmarks.hpp"
 #include "measures.hpp"
 
 namespace lowdim::python {
@@ -23,9 +23,14 @@ inline KernelSpectrum read_spectrum(const py::dict& model) {
 }
 
 inline py::dict spectrum_fields(const KernelSpectrum& s) {
-    return py::dict("embedding"_a = s.coordinates(), "eigenvalues"_a = Vector(s.eigenvalues),
+    return py::dict("eigenvalues"_a = Vector(s.eigenvalues),
                     "eigenvectors"_a = Columns(s.eigenvectors),
                     "kernel_means"_a = Vector(s.kernel_means));
+}
+
+inline py::dict fit_fields(const KernelFit& fit) {
+    return py::dict(**spectrum_fields(fit), "embedding"_a = Rows(fit.points),
+                    "landmarks"_a = index_array(fit.landmarks));
 }
 
 }  // namespace lowdim::python

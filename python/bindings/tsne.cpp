@@ -10,6 +10,7 @@ static TsneOptions read_tsne_options(const py::dict& fields) {
     read(fields, "perplexity", options.perplexity);
     read(fields, "method", options.exact, {{"barnes_hut", false}, {"exact", true}});
     read(fields, "angle", options.angle);
+    read(fields, "approximate_neighbors", options.approximate_neighbors);
     read(fields, "init", options.init);
     read(fields, "random_init", options.random_init);
     read(fields, "seed", options.seed);
@@ -39,7 +40,8 @@ void bind_tsne(py::module_& m) {
         return py::dict("embedding"_a = std::move(fit.points),
                         "kl_divergence"_a = fit.kl_divergence,
                         "learning_rate"_a = fit.learning_rate, "iterations"_a = fit.iterations,
-                        "stop"_a = stops[int(fit.stop)], "mean_sigma"_a = fit.mean_sigma);
+                        "stop"_a = stops[int(fit.stop)], "mean_sigma"_a = fit.mean_sigma,
+                        "neighbor_recall"_a = fit.neighbor_recall);
     });
     m.def("tsne_transform",
           [](const Data& training, const py::dict& model, const Data& x, const Context& context) {

@@ -1,12 +1,15 @@
 """Fast, exact dimensionality reduction on a CPU, with scikit-learn's interface."""
 
+from importlib import import_module
 from importlib.metadata import version
+from types import ModuleType
 
-from . import decomposition, graph, linalg, manifold, neighbors, pairwise
+from . import decomposition, graph, linalg, manifold, metrics, neighbors, pairwise
 from ._config import get_cmake_dir, get_include, show_config
+from ._local_pca import LocalPCA, lattice_period
 from ._patch import patch_sklearn, unpatch_sklearn
 from ._progress import profile
-from .decomposition import PCA, KernelPCA
+from .decomposition import PCA, IncrementalPCA, KernelPCA
 from .manifold import LLE, MDS, TSNE, ClassicalMDS, Isomap, LocallyLinearEmbedding
 
 __version__ = version("lowdim")
@@ -17,15 +20,19 @@ __all__ = [
     "PCA",
     "TSNE",
     "ClassicalMDS",
+    "IncrementalPCA",
     "Isomap",
     "KernelPCA",
+    "LocalPCA",
     "LocallyLinearEmbedding",
     "decomposition",
     "get_cmake_dir",
     "get_include",
     "graph",
+    "lattice_period",
     "linalg",
     "manifold",
+    "metrics",
     "neighbors",
     "pairwise",
     "patch_sklearn",
@@ -33,3 +40,10 @@ __all__ = [
     "show_config",
     "unpatch_sklearn",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    # It needs matplotlib, which is optional and slow to import.
+    if name == "plot":
+        return import_module("lowdim.plot")
+    raise AttributeError(f"module 'lowdim' has no attribute {name!r}")

@@ -1,13 +1,15 @@
 """What all the estimators share: checked parameters, all-or-nothing fits, and pickling."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from copy import copy
 from typing import Any, ClassVar, TypeVar
 
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from . import _dask
 from ._dispatch import core
 from ._input import as_samples, like
 from ._measures import with_function
@@ -21,55 +23,55 @@ FORMAT_VERSION = 1
 Self = TypeVar("Self", bound="Estimator")
 
 
-class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """Subclasses define `_rules`, `_fit` and `_transform`."""
+class Estimator(BaseEstimator):
+    """Subclasses define `_rules` and `_fit`, and `_fit_distributed` if they can fit on Dask."""
 
     _rules: ClassVar[dict[str, Rule]]
     n_jobs: int | None
 
     def fit(self: Self, X: MatrixLike, y: object = None) -> Self:
         """Learn from the rows of `X`. If that fails, the estimator stays as it was."""
-        self._refit(X, embed=False)
+        self._refit(X)
         return self
-
-    def fit_transform(self, X: MatrixLike, y: object = None) -> Array:
-        """Learn from the rows of `X`, and return their coordinates."""
-        return self._refit(X, embed=True)
-
-    def transform(self, X: MatrixLike) -> Array:
-        """Return the coordinates of new rows."""
-        X = self._new_rows(X)
-        with self._running() as context:
-            return self._result(X, self._transform(X, context))
 
     def _fit(self, X: Matrix, context: Context) -> None:
         raise NotImplementedError
 
-    def _transform(self, X: Matrix, context: Context) -> Array:
-        raise NotImplementedError
+    def _fit_distributed(self, X: Any, context: Context) -> None:
+        raise TypeError(
+            f"{type(self).__name__} cannot be fitted on a Dask array, because it needs all the "
+            "rows in one place. Fit it on a sample, such as X[::100].compute()."
+        )
 
-    def _training_coordinates(self, X: Matrix, context: Context) -> Array:
-        raise NotImplementedError
-
-    def _result(self, X: Matrix, coordinates: Array) -> Array:
-        return like(X, coordinates)
-
-    def _refit(self, X: MatrixLike, embed: bool, **fit_params: Any) -> Any:
-        """Fits a draft, whose state replaces this estimator's in one step."""
+    @contextmanager
+    def _draft(self: Self, afresh: bool = True) -> Iterator[tuple[Self, Context]]:
+        """A copy to fit, whose state replaces this estimator's in one step if all goes well."""
         for name, rule in self._rules.items():
             rule.check(name, getattr(self, name), type(self).__name__)
         draft = object.__new__(type(self))
         draft.__dict__ = {
-            name: value for name, value in vars(self).items() if not name.endswith("_")
+            name: value for name, value in vars(self).items() if not (afresh and name.endswith("_"))
         }
         with self._running() as context:
-            X = as_samples(draft, X, reset=True)
-            draft._fit(X, context, **fit_params)
-            coordinates = (
-                self._result(X, draft._training_coordinates(X, context)) if embed else None
-            )
+            yield draft, context
         self.__dict__ = draft.__dict__
-        return coordinates
+
+    def _refit(
+        self,
+        X: MatrixLike,
+        then: Callable[[Any, Matrix, Context], Any] | None = None,
+        **fit_params: Any,
+    ) -> Any:
+        """Fits, and returns ``then(fitted, X, context)`` within the same all-or-nothing step."""
+        with self._draft() as (draft, context):
+            if _dask.is_dask(X):
+                X = _dask.by_rows(X)
+                draft.n_features_in_ = X.shape[1]
+                draft._fit_distributed(X, context)
+            else:
+                X = as_samples(draft, X, reset=True)
+                draft._fit(X, context, **fit_params)
+            return then(draft, X, context) if then else None
 
     def _new_rows(self, X: MatrixLike) -> Matrix:
         check_is_fitted(self)
@@ -84,7 +86,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+
         return tags
 
     def __getstate__(self) -> Fields:
@@ -100,10 +102,60 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
                 f"This {type(self).__name__} was stored in format {stored}, but this release of "
                 f"lowdim reads formats up to {FORMAT_VERSION}. Upgrade lowdim."
             )
-        vars(self).update(state)
+        self.__dict__ = state
 
 
-class Embedder(Estimator):
+class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
+    """Subclasses also define `_transform` and `_training_coordinates`."""
+
+    #: The type of the coordinates, where it does not follow the input's.
+    _coordinate_type: ClassVar[Any] = None
+
+    def fit_transform(self, X: MatrixLike, y: object = None) -> Array:
+        """Learn from the rows of `X`, and return their coordinates."""
+        return self._refit(X, Transformer._embed)
+
+    def transform(self, X: MatrixLike) -> Array:
+        """Return the coordinates of new rows; for a Dask array, lazily and block by block."""
+        if _dask.is_dask(X):
+            check_is_fitted(self)
+            return self._transform_lazily(_dask.by_rows(X))
+        X = self._new_rows(X)
+        with self._running() as context:
+            return self._typed(X, self._transform(X, context))
+
+    def _transform(self, X: Matrix, context: Context) -> Array:
+        raise NotImplementedError
+
+    def _training_coordinates(self, X: Matrix, context: Context) -> Array:
+        raise NotImplementedError
+
+    def _embed(self, X: Matrix, context: Context) -> Array:
+        if _dask.is_dask(X):
+            return self._transform_lazily(X)
+        return self._typed(X, self._training_coordinates(X, context))
+
+    def _transform_lazily(self, X: Any) -> Any:
+        if X.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {X.shape[1]} features, but {self.n_features_in_} are expected."
+            )
+        width = self._n_features_out
+        # A snapshot, so that a later fit does not change what is computed.
+        return _dask.map_rows(X, type(self)._transform, copy(self), width, self._coordinate_type)
+
+    def _typed(self, X: Matrix, Y: Array) -> Array:
+        return Y.astype(self._coordinate_type, copy=False) if self._coordinate_type else like(X, Y)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = (
+            ["float32"] if self._coordinate_type else ["float64", "float32"]
+        )
+        return tags
+
+
+class Embedder(Transformer):
     """An estimator that places new rows by comparing them with the training rows.
 
     It refers to those rows without copying them, and notices if they have been changed.
@@ -147,7 +199,8 @@ class Embedder(Estimator):
 
     @property
     def _n_features_out(self) -> int:
-        return self._model["embedding"].shape[1]
+        model = self._model
+        return len(model["eigenvalues"]) if "eigenvalues" in model else model["embedding"].shape[1]
 
     def _takes_distances(self) -> bool:
         return getattr(self, "metric", None) == "precomputed"

@@ -1,15 +1,22 @@
 """Classical multidimensional scaling."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from sklearn.utils import Tags
 
 from ._base import Embedder
 from ._dispatch import core
 from ._input import like
+from ._landmarks import (
+    LANDMARK_RULES,
+    kept_rows,
+    landmark_options,
+    landmark_rows_of_dask,
+    spectrum_on_dask,
+)
 from ._measures import METRIC, describe_metric, with_function
 from ._rules import KEYWORDS, N_JOBS, Rule, whole
-from ._types import Array, Context, Fields, Matrix, Measure
+from ._types import Array, Context, Fields, Matrix, Measure, Seed
 
 
 class Scaling(Embedder):
@@ -17,7 +24,7 @@ class Scaling(Embedder):
 
     @property
     def dissimilarity_matrix_(self) -> Array:
-        """The n x n dissimilarities of the training rows, made when first read."""
+        """The dissimilarities of the training rows, or of the landmarks, made when first read."""
 
         def make(context: Context) -> Array:
             X = self._training_rows(context)
@@ -47,6 +54,10 @@ class ClassicalMDS(Scaling):
         Keywords for the metric.
     n_jobs : int or None, default=None
         The most threads to use; None uses all that the process may.
+    n_landmarks : int or None, default=None
+        Measure distances to this many rows only. It is needed to fit on Dask. None is exact.
+    random_state : int, RandomState or None, default=None
+        Chooses the landmarks. With None they are the same rows each time.
 
     Attributes
     ----------
@@ -54,12 +65,14 @@ class ClassicalMDS(Scaling):
     eigenvalues_ : ndarray of shape (n_components,)
         Of the doubly centred squared dissimilarities. Negative ones are given as zero.
     dissimilarity_matrix_ : ndarray of shape (n_samples, n_samples)
+    landmark_indices_ : ndarray
+        The landmark rows; empty after an exact fit.
     n_features_in_ : int
     feature_names_in_ : ndarray of str
     """
 
     _place = core.classical_mds_transform
-    _rules: ClassVar[dict[str, Rule]] = {
+    _rules: ClassVar[dict[str, Rule]] = LANDMARK_RULES | {
         "n_components": whole(1),
         "metric": METRIC,
         "metric_params": KEYWORDS,
@@ -73,17 +86,35 @@ class ClassicalMDS(Scaling):
         metric: Measure = "euclidean",
         metric_params: Fields | None = None,
         n_jobs: int | None = None,
+        n_landmarks: int | None = None,
+        random_state: Seed = None,
     ) -> None:
         self.n_components = n_components
         self.metric = metric
         self.metric_params = metric_params
         self.n_jobs = n_jobs
+        self.n_landmarks = n_landmarks
+        self.random_state = random_state
 
     def _fit(self, X: Matrix, context: Context) -> None:
         metric = describe_metric(X, self.metric, self.metric_params)
-        fit = core.fit_classical_mds(
-            X, with_function(metric) | self._parameters("n_components"), context
-        )
+        options = self._parameters("n_components") | landmark_options(self)
+        fit = core.fit_classical_mds(X, with_function(metric) | options, context)
         self.embedding_ = like(X, fit["embedding"])
-        self.eigenvalues_ = like(X, fit["eigenvalues"])
-        self._keep(X, metric | fit, context)
+        self._adopt(kept_rows(X, fit), metric | fit, context)
+
+    def _fit_distributed(self, X: Any, context: Context) -> None:
+        if self.n_landmarks is None:
+            raise TypeError(
+                "On a Dask array, ClassicalMDS needs n_landmarks. Or fit it on a sample."
+            )
+        landmarks, rows = landmark_rows_of_dask(self, X)
+        metric = describe_metric(rows, self.metric, self.metric_params)
+        spectrum = spectrum_on_dask(self, X, rows, metric, core.classical_mds_basis, context)
+        self._adopt(rows, metric | spectrum | {"landmarks": landmarks}, context)
+        self.embedding_ = self._transform_lazily(X)
+
+    def _adopt(self, rows: Matrix, model: Fields, context: Context) -> None:
+        self.eigenvalues_ = like(rows, model["eigenvalues"])
+        self.landmark_indices_ = model["landmarks"]
+        self._keep(rows, model, context)

@@ -11,17 +11,17 @@ from ._types import Array, Matrix, MatrixLike
 
 _CONVERSION = {
     "accept_sparse": "csr",
-    "dtype": [np.float64, np.float32, np.uint8],
+    "dtype": [np.dtype(code) for code in ("f8", "f4", "f2", "u1", "i1", "u2", "i2", "i4", "i8")],
     "ensure_all_finite": False,
 }
 
 
 def _readable(X: Matrix) -> Matrix:
     if not sp.issparse(X):
-        return X if X.flags.aligned else X.copy()
+        return X if X.flags.aligned and X.dtype.isnative else X.astype(float_type(X))
     # A new wrapper, because SciPy remembers the answer even if the arrays have changed since.
     if (
-        X.dtype != np.uint8
+        X.dtype.kind == "f"
         and sp.csr_array((X.data, X.indices, X.indptr), X.shape).has_canonical_format
     ):
         return X

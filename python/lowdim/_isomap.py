@@ -11,6 +11,10 @@ from ._base import Embedder
 from ._dispatch import core
 from ._input import like
 from ._kernel_pca import KernelPCA
+from ._landmarks import (
+    LANDMARK_RULES,
+    landmark_options,
+)
 from ._measures import METRIC, describe_metric, with_function
 from ._rules import (
     KEYWORDS,
@@ -24,7 +28,7 @@ from ._rules import (
     one_of,
     whole,
 )
-from ._types import Array, Context, Fields, Matrix, Measure
+from ._types import Array, Context, Fields, Matrix, Measure, Seed
 from .graph import PATH_METHOD, describe_neighborhood
 from .neighbors import NeighborIndex
 
@@ -61,6 +65,10 @@ class Isomap(Embedder):
         The exponent of the Minkowski metric.
     metric_params : dict or None, default=None
         Keywords for the metric.
+    n_landmarks : int or None, default=None
+        Find geodesics from this many rows only, in n x n_landmarks memory. None is exact.
+    random_state : int, RandomState or None, default=None
+        Chooses the landmarks. With None they are the same rows each time.
 
     Attributes
     ----------
@@ -68,12 +76,14 @@ class Isomap(Embedder):
     dist_matrix_ : ndarray of shape (n_samples, n_samples)
     kernel_pca_ : KernelPCA
     nbrs_ : lowdim.neighbors.NeighborIndex
+    landmark_indices_ : ndarray
+        The landmark rows; empty after an exact fit.
     n_features_in_ : int
     feature_names_in_ : ndarray of str
     """
 
     _place = core.isomap_transform
-    _rules: ClassVar[dict[str, Rule]] = {
+    _rules: ClassVar[dict[str, Rule]] = LANDMARK_RULES | {
         "n_neighbors": whole(1) | NONE,
         "radius": RADIUS | NONE,
         "n_components": whole(1),
@@ -103,6 +113,8 @@ class Isomap(Embedder):
         metric: Measure = "minkowski",
         p: float = 2,
         metric_params: Fields | None = None,
+        n_landmarks: int | None = None,
+        random_state: Seed = None,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.radius = radius
@@ -116,6 +128,8 @@ class Isomap(Embedder):
         self.metric = metric
         self.p = p
         self.metric_params = metric_params
+        self.n_landmarks = n_landmarks
+        self.random_state = random_state
 
     def reconstruction_error(self) -> float:
         """Return the Frobenius norm of the centred kernel that the embedding leaves out, over n."""
@@ -135,10 +149,13 @@ class Isomap(Embedder):
 
     @property
     def kernel_pca_(self) -> KernelPCA:
-        """A fitted `KernelPCA` for the precomputed kernel ``-dist_matrix_**2 / 2``."""
+        """A fitted `KernelPCA` for the precomputed kernel ``-dist_matrix_**2 / 2``.
+
+        After a fit with landmarks, it takes only their columns.
+        """
 
         def make(context: Context) -> KernelPCA:
-            n, k = self.embedding_.shape
+            n, k = self._model["eigenvectors"].shape
             names = ("embedding", "eigenvalues", "eigenvectors", "kernel_means")
             spectrum = {name: self._model[name] for name in names}
             inner = KernelPCA(k, kernel="precomputed", n_jobs=self.n_jobs)
@@ -160,7 +177,9 @@ class Isomap(Embedder):
             "path_method"
         )
         options = self._parameters("n_components", "eigen_solver", "tol", "max_iter")
-        model |= core.fit_isomap(X, with_function(model) | options, context)
+        model |= core.fit_isomap(
+            X, with_function(model) | options | landmark_options(self), context
+        )
         if (pieces := model["graph_components"]) > 1:
             warnings.warn(
                 f"The number of connected components of the neighbors graph is {pieces}. They were "
@@ -168,4 +187,5 @@ class Isomap(Embedder):
                 stacklevel=4,
             )
         self.embedding_ = like(X, model["embedding"])
+        self.landmark_indices_ = model["landmarks"]
         self._keep(X, model, context)

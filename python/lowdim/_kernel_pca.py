@@ -1,7 +1,7 @@
 """Kernel principal component analysis."""
 
 import math
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import scipy.sparse as sp
@@ -13,8 +13,15 @@ from sklearn.utils.validation import check_is_fitted
 from ._base import Embedder
 from ._dispatch import core
 from ._input import as_matrix, like
+from ._landmarks import (
+    LANDMARK_RULES,
+    kept_rows,
+    landmark_options,
+    landmark_rows_of_dask,
+    spectrum_on_dask,
+)
 from ._measures import KERNEL_RULES, describe_kernel, with_function
-from ._rules import FLAG, N_JOBS, NONE, SEED, Rule, at_least, between, one_of, whole
+from ._rules import FLAG, N_JOBS, NONE, Rule, at_least, between, one_of, whole
 from ._types import Array, Context, Fields, Matrix, MatrixLike, Measure, Seed
 
 
@@ -46,8 +53,10 @@ class KernelPCA(Embedder):
         The relative residual at which the Krylov solver stops; 0 means machine precision.
     max_iter : int or None, default=None
         The most restarts of the Krylov solver.
-    iterated_power, random_state
-        Have no effect, since no solver is random.
+    iterated_power : int or "auto", default="auto"
+        Has no effect, since every solver is exact.
+    random_state : int, RandomState or None, default=None
+        Chooses the landmarks. With None they are the same rows each time.
     remove_zero_eig : bool, default=False
         Drop components whose eigenvalue is zero or negative, instead of giving zero columns.
     copy_X : bool, default=True
@@ -57,6 +66,9 @@ class KernelPCA(Embedder):
     max_memory : float or None, default=None
         Bytes of the kernel matrix to store. The rest is recomputed in each pass, with the same
         result. None means a quarter of the free memory.
+    n_landmarks : int or None, default=None
+        Approximate the kernel through this many rows (Nystrom's method), which alone are then
+        kept in `X_fit_` and used for pre-images. It is needed to fit on Dask. None is exact.
 
     Attributes
     ----------
@@ -68,25 +80,30 @@ class KernelPCA(Embedder):
         training rows' coordinates.
     X_fit_ : ndarray or sparse matrix
     gamma_ : float
+    landmark_indices_ : ndarray
+        The landmark rows; empty after an exact fit.
     n_features_in_ : int
     feature_names_in_ : ndarray of str
     """
 
     _place = core.kernel_pca_transform
-    _rules: ClassVar[dict[str, Rule]] = KERNEL_RULES | {
-        "n_components": whole(1) | NONE,
-        "alpha": at_least(0),
-        "fit_inverse_transform": FLAG,
-        "eigen_solver": one_of("auto", "dense", "arpack", "randomized"),
-        "tol": at_least(0),
-        "max_iter": whole(1) | NONE,
-        "iterated_power": whole(0) | one_of("auto"),
-        "remove_zero_eig": FLAG,
-        "random_state": SEED,
-        "copy_X": FLAG,
-        "n_jobs": N_JOBS,
-        "max_memory": between(0, math.inf) | NONE,
-    }
+    _rules: ClassVar[dict[str, Rule]] = (
+        LANDMARK_RULES
+        | KERNEL_RULES
+        | {
+            "n_components": whole(1) | NONE,
+            "alpha": at_least(0),
+            "fit_inverse_transform": FLAG,
+            "eigen_solver": one_of("auto", "dense", "arpack", "randomized"),
+            "tol": at_least(0),
+            "max_iter": whole(1) | NONE,
+            "iterated_power": whole(0) | one_of("auto"),
+            "remove_zero_eig": FLAG,
+            "copy_X": FLAG,
+            "n_jobs": N_JOBS,
+            "max_memory": between(0, math.inf) | NONE,
+        }
+    )
 
     def __init__(
         self,
@@ -108,6 +125,7 @@ class KernelPCA(Embedder):
         copy_X: bool = True,
         n_jobs: int | None = None,
         max_memory: float | None = None,
+        n_landmarks: int | None = None,
     ) -> None:
         self.n_components = n_components
         self.kernel = kernel
@@ -126,6 +144,7 @@ class KernelPCA(Embedder):
         self.copy_X = copy_X
         self.n_jobs = n_jobs
         self.max_memory = max_memory
+        self.n_landmarks = n_landmarks
 
     def inverse_transform(self, X: MatrixLike) -> Array:
         """Return approximate rows (pre-images) for the coordinates `X`."""
@@ -147,25 +166,57 @@ class KernelPCA(Embedder):
             raise NotFittedError("Pre-images need a fit with fit_inverse_transform=True.")
         return with_function(self._model)
 
-    def _fit(self, X: Matrix, context: Context) -> None:
+    def _describe_kernel(self, rows: int, cols: int) -> Fields:
         if self.fit_inverse_transform and self.kernel == "precomputed":
             raise ValueError("Cannot fit_inverse_transform with a precomputed kernel.")
         if self.fit_inverse_transform:
-            core.require_pre_image_memory(*X.shape)
-        self.gamma_ = 1 / X.shape[1] if self.gamma is None else self.gamma
-        model = describe_kernel(
+            core.require_pre_image_memory(min(rows, self.n_landmarks or rows), cols)
+        self.gamma_ = 1 / cols if self.gamma is None else self.gamma
+        return describe_kernel(
             self.kernel, self.gamma_, self.degree, self.coef0, self.kernel_params
         )
-        kernel = with_function(model)
+
+    def _fit(self, X: Matrix, context: Context) -> None:
+        kernel = self._describe_kernel(*X.shape)
         options = self._parameters(
             "n_components", "eigen_solver", "tol", "max_iter", "remove_zero_eig", "max_memory"
         )
-        model = model | core.fit_kernel_pca(X, kernel | options, context)
+        model = kernel | core.fit_kernel_pca(
+            X, with_function(kernel) | options | landmark_options(self), context
+        )
+        self._finish(kept_rows(X, model), model, kept_rows(model["embedding"], model), context)
+        if len(model["landmarks"]):
+            self.eigenvectors_ = like(X, model["embedding"] * self._unit_scales())
+
+    def _fit_distributed(self, X: Any, context: Context) -> None:
+        if self.n_landmarks is None:
+            raise TypeError("On a Dask array, KernelPCA needs n_landmarks. Or fit it on a sample.")
+        landmarks, rows = landmark_rows_of_dask(self, X)
+        kernel = self._describe_kernel(*rows.shape)
+        spectrum = spectrum_on_dask(self, X, rows, kernel, core.kernel_pca_basis, context)
+        if self.remove_zero_eig or self.n_components is None:
+            positive = spectrum["eigenvalues"] > 0
+            spectrum |= {
+                name: spectrum[name][..., positive] for name in ("eigenvalues", "eigenvectors")
+            }
+        model = kernel | spectrum | {"landmarks": landmarks}
+        self._finish(
+            rows,
+            model,
+            core.kernel_pca_transform(rows, with_function(model), rows, context),
+            context,
+        )
+        self.eigenvectors_ = self._transform_lazily(X) * self._unit_scales()
+
+    def _finish(self, rows: Matrix, model: Fields, places: Array, context: Context) -> None:
+        """Keeps the rows that new ones are compared with, whose coordinates are `places`."""
         if self.fit_inverse_transform:
-            model |= core.fit_pre_image(X, model["embedding"], kernel, self.alpha, context)
-            self.dual_coef_ = like(X, model["coefficients"])
-            self.X_transformed_fit_ = like(X, model["embedding"])
-        self.X_fit_ = X.copy() if self.copy_X else X
+            model |= core.fit_pre_image(rows, places, with_function(model), self.alpha, context)
+            model["anchors"] = places
+            self.dual_coef_ = like(rows, model["coefficients"])
+            self.X_transformed_fit_ = like(rows, places)
+        self.X_fit_ = rows.copy() if self.copy_X else rows
+        self.landmark_indices_ = model["landmarks"]
         self._adopt(self.X_fit_, model, context)
 
     def _adopt(self, X: Matrix, model: Fields, context: Context) -> None:
@@ -173,6 +224,11 @@ class KernelPCA(Embedder):
         self.eigenvectors_ = like(X, model["eigenvectors"])
         # A precomputed training kernel plays no part in `transform`.
         self._keep(np.empty((0, 0)) if model["kernel"] == "precomputed" else X, model, context)
+
+    def _unit_scales(self) -> Array:
+        """What turns the training rows' coordinates into eigenvectors."""
+        values = self._model["eigenvalues"]
+        return np.where(values > 0, values, np.inf) ** -0.5
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -7,8 +7,13 @@ from sklearn.utils import Tags
 from ._classical_mds import Scaling
 from ._dispatch import core
 from ._input import as_matrix, as_optional_matrix, like
+from ._landmarks import (
+    LANDMARK_RULES,
+    kept_rows,
+    landmark_options,
+)
 from ._measures import METRIC, describe_metric, with_function
-from ._rules import FLAG, KEYWORDS, N_JOBS, SEED, VERBOSE, Rule, at_least, draw_seed, one_of, whole
+from ._rules import FLAG, KEYWORDS, N_JOBS, VERBOSE, Rule, at_least, draw_seed, one_of, whole
 from ._types import Array, Context, Fields, Matrix, MatrixLike, Measure, Seed
 
 
@@ -34,7 +39,7 @@ class MDS(Scaling):
     n_jobs : int or None, default=None
         The most threads to use; None uses all that the process may.
     random_state : int, RandomState or None, default=None
-        Seeds the random starts.
+        Seeds the random starts, and the landmarks if it is not None.
     dissimilarity : {"euclidean", "precomputed"}, optional
         Another spelling of `metric`.
     metric : str, callable or bool, default="euclidean"
@@ -46,6 +51,9 @@ class MDS(Scaling):
         Report Kruskal's Stress-1 in `stress_`. "auto" does so in ordinal MDS.
     ties : {"secondary", "primary"}, default="secondary"
         In ordinal MDS, whether equal dissimilarities share one fitted distance, or may differ.
+    n_landmarks : int or None, default=None
+        Scale this many rows, and place the others against them. `stress_` and
+        `dissimilarity_matrix_` are then the landmarks' own. None is exact.
 
     Attributes
     ----------
@@ -54,12 +62,14 @@ class MDS(Scaling):
         The weighted sum over pairs of (distance - target)^2, or Stress-1.
     n_iter_ : int
     dissimilarity_matrix_ : ndarray of shape (n_samples, n_samples)
+    landmark_indices_ : ndarray
+        The landmark rows; empty after an exact fit.
     n_features_in_ : int
     feature_names_in_ : ndarray of str
     """
 
     _place = core.mds_transform
-    _rules: ClassVar[dict[str, Rule]] = {
+    _rules: ClassVar[dict[str, Rule]] = LANDMARK_RULES | {
         "n_components": whole(1),
         "metric_mds": FLAG,
         "n_init": whole(1),
@@ -68,7 +78,6 @@ class MDS(Scaling):
         "verbose": VERBOSE,
         "eps": at_least(0),
         "n_jobs": N_JOBS,
-        "random_state": SEED,
         "dissimilarity": one_of("euclidean", "precomputed", "deprecated"),
         "metric": METRIC | FLAG,
         "metric_params": KEYWORDS,
@@ -93,6 +102,7 @@ class MDS(Scaling):
         metric_params: Fields | None = None,
         normalized_stress: bool | str = "auto",
         ties: str = "secondary",
+        n_landmarks: int | None = None,
     ) -> None:
         self.n_components = n_components
         self.metric_mds = metric_mds
@@ -108,6 +118,7 @@ class MDS(Scaling):
         self.metric_params = metric_params
         self.normalized_stress = normalized_stress
         self.ties = ties
+        self.n_landmarks = n_landmarks
 
     def fit(
         self,
@@ -120,7 +131,7 @@ class MDS(Scaling):
 
         `weights` is a symmetric n x n matrix that says how much each pair counts in the stress.
         """
-        self._refit(X, embed=False, init=init, weights=weights)
+        self._refit(X, init=init, weights=weights)
         return self
 
     def fit_transform(
@@ -131,7 +142,7 @@ class MDS(Scaling):
         weights: MatrixLike | None = None,
     ) -> Array:
         """As `fit`, and return the coordinates."""
-        return self._refit(X, embed=True, init=init, weights=weights)
+        return self._refit(X, MDS._embed, init=init, weights=weights)
 
     def _metric_and_ordinal(self) -> tuple[Any, bool]:
         """What the two ways of spelling them amount to."""
@@ -164,14 +175,15 @@ class MDS(Scaling):
             options["on_step"] = lambda step, stress: print(
                 f"Iteration {step - 1}, stress {stress:.4f}"
             )
-        fit = core.fit_mds(X, with_function(metric) | options, context)
+        fit = core.fit_mds(X, with_function(metric) | options | landmark_options(self), context)
         if self.verbose and fit["converged"]:
             print(f"Converged at iteration {fit['iterations'] - 1}.")
         normalized = ordinal if self.normalized_stress == "auto" else self.normalized_stress
         self.embedding_ = like(X, fit["embedding"])
         self.stress_ = fit["normalized_stress" if normalized else "stress"]
         self.n_iter_ = fit["iterations"]
-        self._keep(X, metric | fit, context)
+        self.landmark_indices_ = fit["landmarks"]
+        self._keep(kept_rows(X, fit), metric | fit, context)
 
     def _takes_distances(self) -> bool:
         return "precomputed" in (self.metric, self.dissimilarity)

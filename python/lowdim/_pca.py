@@ -1,21 +1,21 @@
 """Principal component analysis."""
 
+from functools import partial
 from numbers import Integral
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from sklearn.utils.validation import check_is_fitted
-
-from ._base import Estimator
+from . import _dask
 from ._dispatch import core
-from ._input import as_matrix, like
+from ._linear_model import LinearModel, attributes_of, needs_factor
 from ._rules import FLAG, FRACTION, N_JOBS, NONE, SEED, Rule, at_least, draw_seed, one_of, whole
-from ._types import Array, Context, Fields, Matrix, MatrixLike, Seed
+from ._types import Context, Fields, Matrix, Seed
 
 
-class PCA(Estimator):
+class PCA(LinearModel):
     """Principal component analysis: the orthogonal directions of greatest variance.
 
-    Dense and sparse input are both centred, and neither is copied or changed.
+    Dense and sparse input are both centred, and neither is made dense or changed. A memory-mapped
+    file is read in passes, and a Dask array is summarised on its workers.
 
     Parameters
     ----------
@@ -95,41 +95,6 @@ class PCA(Estimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def inverse_transform(self, X: MatrixLike) -> Array:
-        """Return the rows that have the coordinates `X`."""
-        model, X = self._model(), as_matrix(X, ensure_min_features=0)
-        with self._running() as context:
-            return like(X, core.pca_inverse_transform(model, X, context))
-
-    def reconstruction_error(self, X: MatrixLike) -> Array:
-        """Return each row's mean squared difference from its reconstruction."""
-        X = self._new_rows(X)
-        with self._running() as context:
-            return like(X, core.pca_reconstruction_error(self._model(), X, context))
-
-    def score_samples(self, X: MatrixLike) -> Array:
-        """Return each row's log density under probabilistic PCA; -inf if the model is singular."""
-        X = self._new_rows(X)
-        with self._running() as context:
-            return like(X, core.pca_log_likelihood(self._model(), X, context))
-
-    def score(self, X: MatrixLike, y: object = None) -> float:
-        """Return the mean of `score_samples`."""
-        return float(self.score_samples(X).mean(dtype=float))
-
-    def get_covariance(self) -> Array:
-        """Return the model's covariance: the components' variances, and noise across them."""
-        return self._covariance(inverse=False)
-
-    def get_precision(self) -> Array:
-        """Return the inverse of `get_covariance()`."""
-        return self._covariance(inverse=True)
-
-    def _covariance(self, inverse: bool) -> Array:
-        model = self._model()
-        with self._running() as context:
-            return like(self.components_, core.pca_covariance(model, inverse, context))
-
     def _count_option(self, most: int) -> Fields:
         """The core's form of `n_components`, within the limits of the named solver."""
         k, solver = self.n_components, self.svd_solver
@@ -150,39 +115,33 @@ class PCA(Estimator):
             raise ValueError(f"n_components={k} must be strictly less than {limit}")
         return {"n_components": k}
 
-    def _fit(self, X: Matrix, context: Context) -> None:
+    def _options(self, rows: int, cols: int) -> Fields:
         options = self._parameters("svd_solver", "tol", "n_oversamples")
-        options |= self._count_option(min(X.shape))
+        options |= self._count_option(min(rows, cols))
         if self.svd_solver == "randomized":
             options["n_iter"] = None if self.iterated_power == "auto" else self.iterated_power
             options["seed"] = draw_seed(self.random_state)
-        fit = core.fit_pca(X, options, context)
-        self.mean_ = like(X, fit["mean"])
-        self.components_ = like(X, fit["components"])
-        self.explained_variance_ = like(X, fit["explained_variance"])
-        self.explained_variance_ratio_ = like(X, fit["explained_variance_ratio"])
-        self.singular_values_ = like(X, fit["singular_values"])
-        self.noise_variance_ = fit["noise_variance"]
-        self.n_components_, self.n_samples_ = len(self.components_), X.shape[0]
-        # Rounded to float32, a large mean would shift every coordinate.
-        self._mean_remainder = fit["mean"] - self.mean_
+        return options
 
-    def _model(self) -> Fields:
-        check_is_fitted(self)
-        return {
-            "mean": self.mean_ + self._mean_remainder,
-            "components": self.components_,
-            "explained_variance": self.explained_variance_,
-            "noise_variance": self.noise_variance_,
-            "whiten": bool(self.whiten),
-        }
+    def _fit(self, X: Matrix, context: Context) -> None:
+        self._adopt(core.fit_pca(X, self._options(*X.shape), context), X, X.shape[0])
 
-    def _transform(self, X: Matrix, context: Context) -> Array:
-        return core.pca_transform(self._model(), X, False, context)
+    def _fit_distributed(self, X: Any, context: Context) -> None:
+        by_passes = X.shape[1] > core.widest_scatter or self.svd_solver in ("arpack", "randomized")
+        form = "moments" if by_passes else "factor" if self.svd_solver == "full" else "scatter"
+        summary = _dask.summarize(X, {"form": form})
+        options = self._options(summary["count"], X.shape[1])
+        if by_passes:
+            fit = core.pca_from_operator(
+                summary, partial(_dask.scatter_times, X, summary["mean"]), options, context
+            )
+        else:
+            fit = core.pca_from_summary(summary, options, context)
+        if needs_factor(summary, fit):
+            fit = core.pca_from_summary(_dask.summarize(X, {"form": "factor"}), options, context)
+        self._adopt(fit, X, summary["count"])
 
-    def _training_coordinates(self, X: Matrix, context: Context) -> Array:
-        return core.pca_transform(self._model(), X, True, context)
-
-    @property
-    def _n_features_out(self) -> int:
-        return len(self.components_)
+    def _adopt(self, fit: Fields, X: Matrix, rows: int) -> None:
+        for name, value in attributes_of(fit, X).items():
+            setattr(self, name, value)
+        self.n_components_, self.n_samples_ = len(fit["components"]), rows

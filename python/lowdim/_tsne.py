@@ -5,7 +5,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.utils import Tags
 
 from ._base import Embedder
 from ._dispatch import core
@@ -28,6 +27,7 @@ from ._rules import (
 )
 from ._types import Array, Context, Fields, Matrix, MatrixLike, Measure, Seed
 
+_APPROXIMATE = {"auto": None, "exact": False, "approximate": True}
 _PHASE_LOG = {
     "neighbors": "Computing the nearest neighbors...",
     "layout": "Computed conditional probabilities; optimising, first with early exaggeration...",
@@ -82,6 +82,9 @@ class TSNE(Embedder):
         The factor on the attraction after the first phase. More gives tighter clusters.
     callback : callable or None, default=None
         Called as ``callback(iteration, kl, embedding)`` every 50 steps. Return True to stop.
+    neighbors : {"auto", "exact", "approximate"}, default="auto"
+        "approximate" settles for about 97% of the true neighbours where that is faster.
+        "auto" does so above 100,000 rows.
 
     Attributes
     ----------
@@ -90,6 +93,8 @@ class TSNE(Embedder):
         The divergence of `embedding_`, normalised over all pairs.
     learning_rate_ : float
         The rate of the first phase.
+    neighbor_recall_ : float
+        The share of the true neighbours that were used, measured on a sample; 1 if exact.
     n_iter_ : int
         The index of the last step.
     n_features_in_ : int
@@ -97,6 +102,7 @@ class TSNE(Embedder):
     """
 
     _place = core.tsne_transform
+    _coordinate_type = np.float32
     _rules: ClassVar[dict[str, Rule]] = {
         "n_components": whole(1),
         "perplexity": POSITIVE,
@@ -115,6 +121,7 @@ class TSNE(Embedder):
         "n_jobs": N_JOBS,
         "exaggeration": POSITIVE,
         "callback": FUNCTION | NONE,
+        "neighbors": one_of(*_APPROXIMATE),
     }
 
     def __init__(
@@ -137,6 +144,7 @@ class TSNE(Embedder):
         n_jobs: int | None = None,
         exaggeration: float = 1.0,
         callback: Callable[[int, float, Array], Any] | None = None,
+        neighbors: str = "auto",
     ) -> None:
         self.n_components = n_components
         self.perplexity = perplexity
@@ -155,6 +163,7 @@ class TSNE(Embedder):
         self.n_jobs = n_jobs
         self.exaggeration = exaggeration
         self.callback = callback
+        self.neighbors = neighbors
 
     def _fit(self, X: Matrix, context: Context) -> None:
         if self.method == "exact" and self._takes_distances() and sp.issparse(X):
@@ -170,6 +179,7 @@ class TSNE(Embedder):
             "n_iter_without_progress",
             "min_grad_norm",
         )
+        options["approximate_neighbors"] = _APPROXIMATE[self.neighbors]
         if self.learning_rate != "auto":
             options["learning_rate"] = self.learning_rate
         if not isinstance(self.init, str):
@@ -181,11 +191,9 @@ class TSNE(Embedder):
         fit = core.fit_tsne(X, with_function(model) | options, self._logging(context))
         self.embedding_, self.kl_divergence_ = fit["embedding"], fit["kl_divergence"]
         self.learning_rate_, self.n_iter_ = fit["learning_rate"], fit["iterations"] - 1
+        self.neighbor_recall_ = fit["neighbor_recall"]
         self._keep(X, model | {"embedding": self.embedding_}, context)
         self._log_result(fit)
-
-    def _result(self, X: Matrix, coordinates: Array) -> Array:
-        return coordinates.astype(np.float32, copy=False)
 
     def _log(self, level: int, text: str) -> None:
         if self.verbose >= level:
@@ -212,10 +220,6 @@ class TSNE(Embedder):
         if reason := _STOP_LOG.get(fit["stop"]):
             reason = reason.format(self.n_iter_without_progress)
             self._log(2, f"Iteration {fit['iterations']}: {reason}. Finished.")
+        self._log(1, f"Neighbor recall: {self.neighbor_recall_:.3f}")
         self._log(1, f"Mean sigma: {fit['mean_sigma']:g}")
         self._log(1, f"KL divergence after {fit['iterations']} iterations: {self.kl_divergence_:f}")
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.transformer_tags.preserves_dtype = ["float32"]
-        return tags

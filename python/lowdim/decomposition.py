@@ -1,6 +1,7 @@
 """The counterparts of ``sklearn.decomposition``."""
 
+from ._incremental_pca import IncrementalPCA
 from ._kernel_pca import KernelPCA
 from ._pca import PCA
 
-__all__ = ["PCA", "KernelPCA"]
+__all__ = ["PCA", "IncrementalPCA", "KernelPCA"]

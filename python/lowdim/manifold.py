@@ -4,8 +4,8 @@ from ._classical_mds import ClassicalMDS
 from ._isomap import Isomap
 from ._lle import LocallyLinearEmbedding, locally_linear_embedding
 from ._mds import MDS, smacof
-from ._trustworthiness import trustworthiness
 from ._tsne import TSNE
+from .metrics import trustworthiness
 
 LLE = LocallyLinearEmbedding
 

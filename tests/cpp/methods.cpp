@@ -88,6 +88,9 @@ void test_routes() {
     CHECK_ROUTE(1e-9, isomap, x, {.n_neighbors = 2});
     CHECK_ROUTE(1e-9, isomap, few, {.radius = 0.5, .path_method = PathMethod::floyd_warshall});
     CHECK_ROUTE(1e-9, isomap, few, {.metric = manhattan, .path_method = PathMethod::dijkstra});
+    CHECK_ROUTE(1e-6, isomap, x, {.landmarks = {19}});
+    CHECK_ROUTE(1e-9, kernel_pca, x, {.kernel = rbf, .landmarks = {19}});
+    CHECK_ROUTE(0, mds, few, {.landmarks = {19}});
     CHECK_ROUTE(0.1, lle, x, {.n_neighbors = 9});
     CHECK_ROUTE(
         0.1, lle, few,
@@ -96,6 +99,27 @@ void test_routes() {
                 {.n_neighbors = 9, .method = LleMethod::ltsa, .solver = NullSpaceSolver::dense});
     CHECK_ROUTE(0, tsne, x, {.perplexity = 5, .schedule = {.max_iter = 30}});
     CHECK_ROUTE(0, tsne, few, {.n_components = 4, .exact = true, .schedule = {.max_iter = 3}});
+}
+
+void test_analysis() {
+    const Rows x = sheet(263, 11), space = x.leftCols(3);
+    CHECK((local_pca(x, {.n_neighbors = 9}).dimension.array() <= 2).all());
+    CHECK(local_pca(space, {.cell = 4 * Rows::Identity(3, 3)}).dimension.maxCoeff() == 2);
+    CHECK(trustworthiness(x, space) > 0.99 && stress(x, space) < 0.01);
+    for (const SummaryForm form :
+         {SummaryForm::scatter, SummaryForm::factor, SummaryForm::low_rank}) {
+        const Summary first = with_rows({form, 5}, x.topRows(4)),
+                      rest = with_rows({form, 5}, x.bottomRows(259));
+        CHECK(same(pca_from_summary(merged(first, rest), {2}).components, pca(x, {2}).components,
+                   1e-6));
+    }
+    const Rows many = sheet(9000, 9);
+    const ApproximateNeighbors found = approximate_neighbors(many, 5, {}, {});
+    const double recall =
+        (found.distances.array() <= knn(many, 5).distances.col(4).replicate(1, 5).array())
+            .cast<double>()
+            .mean();
+    CHECK(recall > 0.95 && recall < 1 && std::abs(found.recall - recall) < 0.02);
 }
 
 void test_errors() {
@@ -121,6 +145,7 @@ int main() {
     test_parts();
     test_input_forms();
     test_routes();
+    test_analysis();
     test_errors();
     return failures > 0;
 }

@@ -69,27 +69,39 @@ inline Components connected_components(SparseView graph) {
 }
 
 /// The graph with an edge added between the closest points of each two components.
-inline Sparse joined_at_closest_points(SparseView graph, const Components& parts,
-                                       const Pairs& distance, const Context& context) {
-    using Link = std::tuple<double, Id, Id>;
+inline Sparse joined_at_closest_points(SparseView graph, Components parts, const Data& x,
+                                       const Metric& metric, const Context& context) {
     require_memory(60 * square(double(parts.count)),
                    message("Joining ", parts.count, " components"),
                    "Use more neighbours or a larger radius.");
+    // A pair is measured from its later component, so the largest is made the first.
+    std::vector<Index> sizes(parts.count, 0), outside;
+    for (const Id label : parts.labels) ++sizes[label];
+    const Id largest = Id(std::ranges::max_element(sizes) - sizes.begin());
+    for (Index i = 0; Id& label : parts.labels) {
+        label = label == largest ? 0 : label + (label < largest);
+        if (label > 0) outside.push_back(i);
+        ++i;
+    }
+    using Link = std::tuple<double, Id, Id>;
     std::vector<Link> links(parts.count * parts.count, {infinity, 0, 0});
     std::mutex lock;
-    for_each_strip(distance, context, [&](Range rows, ConstView strip) {
-        std::vector<Link> own;
-        for (Id i = Id(rows.begin); i < rows.end; ++i) {
-            own.assign(parts.labels[i], {infinity, 0, 0});
-            for (Id j = 0; j < strip.cols; ++j)
-                if (const Id part = parts.labels[j]; part < parts.labels[i])
-                    own[part] = std::min(own[part], {strip(i - rows.begin, j), i, j});
-            const std::scoped_lock guard(lock);
-            Link* const best = &links[parts.labels[i] * parts.count];
-            for (std::size_t part = 0; part < own.size(); ++part)
-                best[part] = std::min(best[part], own[part]);
-        }
-    });
+    for_each_strip(distances(x.select_rows(outside), x, metric, context), context,
+                   [&](Range rows, ConstView strip) {
+                       std::vector<Link> own;
+                       for (Index r = 0; r < rows.size(); ++r) {
+                           const Id i = Id(outside[rows.begin + r]);
+                           own.assign(parts.labels[i], {infinity, 0, 0});
+                           for (Id j = 0; j < strip.cols; ++j)
+                               if (const Id part = parts.labels[j];
+                                   part < parts.labels[i] && strip(r, j) < std::get<0>(own[part]))
+                                   own[part] = {strip(r, j), i, j};
+                           const std::scoped_lock guard(lock);
+                           Link* const best = &links[parts.labels[i] * parts.count];
+                           for (std::size_t part = 0; part < own.size(); ++part)
+                               best[part] = std::min(best[part], own[part]);
+                       }
+                   });
     Sparse joined{graph.cols};
     for (Id i = 0; i < graph.rows; ++i) {
         for (Index e = graph.starts[i]; e < graph.starts[i + 1]; ++e)
@@ -115,12 +127,11 @@ inline Sparse renumbered(SparseView graph, const std::vector<Id>& order) {
     return result;
 }
 
-/// Extends `queue`, whose vertices from `head` on are marked in `seen`, by breadth-first search.
-inline void breadth_first(SparseView graph, std::vector<Id>& queue, std::size_t head,
-                          std::vector<char>& seen) {
-    std::size_t tail = queue.size();
-    // One slot past the end lets the loop write before it knows whether the vertex is new.
-    queue.resize(graph.rows + 1);
+/// Extends `queue`, whose vertices from `head` to `tail` are marked in `seen`, by breadth-first
+/// search, and returns the new tail. It needs a slot more than there are vertices, because the loop
+/// writes before it knows whether a vertex is new.
+inline Index breadth_first(SparseView graph, std::vector<Id>& queue, Index head, Index tail,
+                           std::vector<char>& seen) {
     for (; head < tail; ++head)
         for (Index e = graph.starts[queue[head]], last = graph.starts[queue[head] + 1]; e < last;
              ++e) {
@@ -128,28 +139,26 @@ inline void breadth_first(SparseView graph, std::vector<Id>& queue, std::size_t 
             tail += !seen[u];
             seen[u] = true;
         }
-    queue.resize(tail);
+    return tail;
 }
-
-/// Closest first.
-using VertexQueue =
-    std::priority_queue<std::pair<double, Id>, std::vector<std::pair<double, Id>>, std::greater<>>;
 
 /// An order of the vertices in which each run of `run` is a tight cluster, and the runs advance
 /// through the graph as a front.
 inline std::vector<Id> locality_order(SparseView graph, Index run, const Context& context) {
     const Id n = Id(graph.rows);
     std::vector<char> seen(n, false), placed(n, false);
-    std::vector<Id> front, order, reached_from(n, -1);
-    for (Id v = 0; v < n; ++v) {
+    std::vector<Id> front(n + 1), order, reached_from(n, -1);
+    for (Index v = 0, tail = 0; v < n; ++v) {
         if (std::exchange(seen[v], true)) continue;
-        front.push_back(v);
-        if (graph.entries(v) > 0) breadth_first(graph, front, front.size() - 1, seen);
+        front[tail] = Id(v);
+        tail = breadth_first(graph, front, tail, tail + 1, seen);
     }
+    front.pop_back();
     for (const Id seed : front) {
         if (placed[seed]) continue;
         context.poll();
-        VertexQueue queue;
+        using Entry = std::pair<double, Id>;
+        std::priority_queue<Entry, std::vector<Entry>, std::greater<>> queue;
         queue.emplace(0, seed);
         for (Index steps = 0; !queue.empty() && steps < 16 * run;) {
             const auto [distance, v] = queue.top();

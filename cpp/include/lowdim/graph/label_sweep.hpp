@@ -2,6 +2,7 @@
 // vectors; nearby sources reach most vertices in the same order, so a few sweeps settle them all.
 #pragma once
 
+#include "lowdim/graph/dijkstra.hpp"
 #include "lowdim/graph/graph.hpp"
 
 namespace lowdim {
@@ -33,7 +34,9 @@ public:
         order_.clear();
         for (const Seed& s : seeds_)
             if (!std::exchange(dirty_[s.vertex], true)) order_.push_back(s.vertex);
-        breadth_first(graph_, order_, 0, dirty_);
+        const Index seeded = std::ssize(order_);
+        order_.resize(graph_.rows + 1);
+        order_.resize(breadth_first(graph_, order_, 0, seeded, dirty_));
         std::erase_if(order_, [&](Id v) { return v < known_; });
         // Graphs whose hop counts say little about their distances could need n sweeps.
         const Index budget = 48 * std::ssize(order_);
@@ -49,23 +52,12 @@ public:
     /// The same labels by Dijkstra's algorithm, one source after another.
     void dijkstra() {
         for (Index lane = 0; lane < width; ++lane) {
-            VertexQueue queue;
+            if (std::ranges::find(seeds_, lane, &Seed::lane) == seeds_.end()) continue;
+            single_.reset(graph_);
             for (const Seed& s : seeds_)
-                if (s.lane == lane) queue.emplace(s.distance, s.vertex);
-            if (queue.empty()) continue;
-            single_.assign(graph_.rows, infinity);
-            for (const Seed& s : seeds_)
-                if (s.lane == lane) single_[s.vertex] = std::min(single_[s.vertex], s.distance);
-            while (!queue.empty()) {
-                const auto [distance, v] = queue.top();
-                queue.pop();
-                if (distance > single_[v]) continue;
-                for (Index e = graph_.starts[v]; e < graph_.starts[v + 1]; ++e)
-                    if (const double through = distance + graph_.values[e];
-                        through < single_[graph_.indices[e]])
-                        queue.emplace(single_[graph_.indices[e]] = through, graph_.indices[e]);
-            }
-            for (Index v = known_; v < graph_.rows; ++v) labels(v)[lane] = single_[v];
+                if (s.lane == lane) single_.offer(s.vertex, s.distance);
+            const std::vector<double>& distances = single_.run();
+            for (Index v = known_; v < graph_.rows; ++v) labels(v)[lane] = distances[v];
         }
     }
 
@@ -109,7 +101,7 @@ private:
     std::vector<Seed> seeds_;
     std::vector<Id> order_;
     std::vector<char> dirty_;
-    std::vector<double> single_;
+    Dijkstra single_;
 };
 
 }  // namespace lowdim

@@ -67,21 +67,26 @@ private:
         Index easing = 0;  // steps in which the exaggeration and momentum reach their values
     };
 
+    /// A point's attraction has a curvature of about 4 exaggeration / n.
+    double stable_rate(const Phase& phase) const {
+        return std::max(double(y_.rows()) / phase.exaggeration / (phase.is_last ? 2 : 4), 50.0);
+    }
+
     Phase plan(bool last) const {
         Phase phase{last, last ? schedule_.max_iter : std::min<Index>(250, schedule_.max_iter),
                     last ? schedule_.exaggeration : schedule_.early_exaggeration,
                     schedule_.learning_rate.value_or(0), last ? 0.8f : 0.5f};
         if (schedule_.learning_rate) return phase;
-        // A point's attraction has a curvature of about 4 exaggeration / n. Maps of many points
+        // Maps of many points
         // move smoothly enough to reuse forces, and keep expanding long after they have stopped
         // changing.
         const double n = double(y_.rows());
-        phase.rate = std::max(n / phase.exaggeration / (last ? 2 : 4), 50.0);
+        phase.rate = stable_rate(phase);
         const bool smooth = phase.rate > 50;
-        phase.momentum = last ? 0.95f : smooth ? 0.8f : 0.5f;
+        phase.momentum = last ? (n < 2000 ? 0.9f : 0.95f) : smooth ? 0.8f : 0.5f;
         phase.longest_step = 3;
         phase.refresh_interval = last ? 1 + (n >= 20'000) : smooth ? 3 : 1;
-        phase.least_gain = std::min(n / 1e6, 0.01);
+        phase.least_gain = std::min(n / 1e6, 0.015);
         phase.easing = last ? std::min<Index>(150, (schedule_.max_iter - 250) / 3) : 0;
         return phase;
     }
@@ -93,6 +98,7 @@ private:
         const double start =
             std::max(std::min(schedule_.early_exaggeration, 4.0), phase.exaggeration);
         phase.exaggeration *= std::pow(start / phase.exaggeration, left);
+        phase.rate = stable_rate(phase);
         phase.momentum = std::lerp(phase.momentum, 0.8f, float(left));
         return phase;
     }

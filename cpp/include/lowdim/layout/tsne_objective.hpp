@@ -89,9 +89,11 @@ public:
             }
             return total;
         });
+        // The error of Z falls with the square of the angle, and this one leaves four decimals.
+        const double final_angle = n_ > 200'000 ? std::min(0.05, angle_) : 0;
         std::vector<Sums> unused(tree_.leaf_count());
-        return (dof + 1) / 2 * cross + std::log(repel(exact ? 0 : angle_, unused, context).z) -
-               entropy_;
+        return (dof + 1) / 2 * cross +
+               std::log(repel(exact ? final_angle : angle_, unused, context).z) - entropy_;
     }
 
 private:
@@ -144,7 +146,7 @@ private:
     Totals repel(double angle, std::vector<Sums>& sums, const Context& context) {
         using Scratch = typename ForceTree<Dims>::Scratch;
         tree_.refit(local_, angle, context);
-        const Index grain = angle > 0 ? 16 : 2;
+        const Index grain = angle > 0.1 ? 16 : 2;
         std::vector<Totals> parts(ceil_div(tree_.leaf_count(), grain));
         parallel_ranges<Scratch>(context, tree_.leaf_count(), grain,
                                  [&](Range leaves, Scratch& scratch) {

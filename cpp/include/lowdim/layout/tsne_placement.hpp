@@ -43,25 +43,25 @@ inline Repulsion direct_repulsion(const Rows& map) {
     };
 }
 
-/// `near` holds the places of the point's neighbours, and `p` their probabilities.
-inline Vector place_point(const Rows& near, const Vector& p, const Repulsion& repulsion) {
-    const double dof = double(degrees_of_freedom(near.cols()));
+/// `nearby` holds the places of the point's neighbours, and `p` their probabilities.
+inline Vector place_point(const Rows& nearby, const Vector& p, const Repulsion& repulsion) {
+    const double dof = double(degrees_of_freedom(nearby.cols()));
     const auto closeness = [&](const Vector& y) {
-        return (dof / (dof + (near.rowwise() - y.transpose()).rowwise().squaredNorm().array()))
+        return (dof / (dof + (nearby.rowwise() - y.transpose()).rowwise().squaredNorm().array()))
             .eval();
     };
     // Start on the neighbour that is best placed among the others: a mean could fall between
     // clusters.
-    Vector y, push(near.cols());
+    Vector y, push(nearby.cols());
     double best = -infinity;
-    for (Index j = 0; j < near.rows(); ++j)
-        if (const double fit = (p.array() * closeness(near.row(j)).log()).sum(); fit > best)
-            best = fit, y = near.row(j);
+    for (Index j = 0; j < nearby.rows(); ++j)
+        if (const double fit = (p.array() * closeness(nearby.row(j)).log()).sum(); fit > best)
+            best = fit, y = nearby.row(j);
     // The attraction's curvature is at most the sum of its weights, which sets a safe step.
     for (int step = 0; step < 40; ++step) {
         const Vector weights = p.array() * closeness(y);
         repulsion(y, push);
-        const Vector target = (near.transpose().lazyProduct(weights) + push) / weights.sum();
+        const Vector target = (nearby.transpose().lazyProduct(weights) + push) / weights.sum();
         y += 0.5 * (target - y);
     }
     return y;
@@ -83,10 +83,11 @@ inline Rows place_on_map(const Rows& map, const Neighbors& neighbors, double ang
     Rows places(neighbors.indices.rows(), map.cols());
     parallel_ranges(context.main_loop(), places.rows(), 8, [&](Range rows) {
         const Repulsion repulsion = make_repulsion();
-        Rows near(neighbors.indices.cols(), map.cols());
+        Rows nearby(neighbors.indices.cols(), map.cols());
         for (Index i = rows.begin; i < rows.end; ++i) {
-            for (Index j = 0; j < near.rows(); ++j) near.row(j) = map.row(neighbors.indices(i, j));
-            places.row(i) = place_point(near, neighbors.distances.row(i), repulsion);
+            for (Index j = 0; j < nearby.rows(); ++j)
+                nearby.row(j) = map.row(neighbors.indices(i, j));
+            places.row(i) = place_point(nearby, neighbors.distances.row(i), repulsion);
         }
     });
     return places;

@@ -1,8 +1,8 @@
 // Classical (Torgerson) scaling: the leading eigenvectors of -H D^2 H / 2.
 #pragma once
 
+#include "lowdim/methods/landmarks.hpp"
 #include "lowdim/methods/linear_kernel.hpp"
-#include "lowdim/neighbors/matching.hpp"
 #include "lowdim/pairwise/metrics.hpp"
 
 namespace lowdim {
@@ -11,6 +11,8 @@ struct ClassicalMdsOptions {
     /// Components past the positive spectrum are zero columns.
     Index n_components = 2;
     Metric metric = {};
+    /// Measure distances to this many rows only, in n x landmarks work.
+    LandmarkOptions landmarks = {};
 };
 
 /// The off-diagonal entries of a square matrix, which must be symmetric to within its rounding and
@@ -56,8 +58,8 @@ inline void check_component_count(Index k, Index n) {
 }
 
 /// The spectrum behind classical scaling. Euclidean input never forms an n x n matrix.
-inline KernelSpectrum fit_classical_mds(const Data& x, const ClassicalMdsOptions& options,
-                                        const Context& context) {
+inline KernelSpectrum classical_mds_spectrum(const Data& x, const ClassicalMdsOptions& options,
+                                             const Context& context) {
     const Index n = x.rows(), k = options.n_components;
     check_samples(x, context);
     if (options.metric.kind == MetricKind::precomputed) require_square(x, "distance");
@@ -77,19 +79,40 @@ inline Rows classical_mds_transform(const Data& training, const Metric& metric,
     check_rows(queries, query_width(training, metric), context);
     if (metric.resolved() == MetricKind::euclidean)
         return project_linear(training, spectrum, queries, context);
-    const Pairs kernel = distances(queries, training, metric, context).mapped([](Doubles d) {
-        return -0.5 * d * d;
-    });
-    Rows places = project_kernel(kernel, spectrum, context.phase("projection"));
-    keep_fitted_places(training, spectrum.coordinates(), queries, places, context);
-    return places;
+    return project_kernel(distance_kernel(distances(queries, training, metric, context)), spectrum,
+                          context.phase("projection"));
+}
+
+/// The features that a set of landmark rows gives, with `classical_mds_transform`, to any row.
+inline KernelSpectrum classical_mds_basis(const Data& landmarks, const ClassicalMdsOptions& options,
+                                          const Context& context) {
+    require(options.metric.kind != MetricKind::precomputed, landmarks_need_rows);
+    return feature_basis(
+        classical_mds_spectrum(landmarks, {landmarks.rows(), options.metric}, context),
+        options.n_components);
+}
+
+inline KernelFit fit_classical_mds(const Data& x, const ClassicalMdsOptions& options,
+                                   const Context& context) {
+    std::vector<Index> landmarks =
+        choose_landmarks(x.rows(), options.n_components, options.landmarks);
+    if (landmarks.empty()) return exact_fit(classical_mds_spectrum(x, options, context));
+    check_samples(x, context);
+    check_component_count(options.n_components, x.rows());
+    const Data rows = x.select_rows(landmarks);
+    return landmark_fit(classical_mds_basis(rows, options, context), std::move(landmarks), x.rows(),
+                        options.n_components, context,
+                        [&](const KernelSpectrum& spectrum, Range block) {
+                            return classical_mds_transform(rows, options.metric, spectrum,
+                                                           x.select_rows(block), context);
+                        });
 }
 
 template <class T>
-struct ClassicalMds : KernelSpectrum {
+struct ClassicalMds : KernelFit {
     Matrix<T> embedding;  ///< The training rows' coordinates.
     Metric metric;
-    Data training;  ///< A copy of the input.
+    Data training;  ///< A copy of the input, or of the landmarks.
 
     /// The coordinates of new rows.
     Matrix<T> transform(const Data& x, const Context& context = {}) const {
@@ -102,8 +125,8 @@ template <class X>
 ClassicalMds<ScalarOf<X>> classical_mds(const X& x, const ClassicalMdsOptions& options = {},
                                         const Context& context = {}) {
     const Data data(x);
-    const KernelSpectrum spectrum = fit_classical_mds(data, options, context);
-    return {spectrum, spectrum.coordinates().cast<ScalarOf<X>>(), options.metric, data.copy()};
+    const KernelFit fit = fit_classical_mds(data, options, context);
+    return {fit, fit.points.cast<ScalarOf<X>>(), options.metric, kept_rows(data, fit.landmarks)};
 }
 
 }  // namespace lowdim

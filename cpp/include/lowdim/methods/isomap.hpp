@@ -1,6 +1,7 @@
 // Isomap: classical scaling of the shortest paths through a neighbour graph.
 #pragma once
 
+#include "lowdim/graph/landmark_paths.hpp"
 #include "lowdim/graph/shortest_paths.hpp"
 #include "lowdim/methods/classical_mds.hpp"
 
@@ -16,25 +17,80 @@ struct IsomapOptions {
     Metric metric = {};
     PathMethod path_method = PathMethod::automatic;
     SpectrumOptions eigen = {};
+    /// Find the geodesics from this many rows only, in n x landmarks memory.
+    LandmarkOptions landmarks = {};
 
     Neighborhood neighborhood() const {
         return radius ? Neighborhood{.radius = *radius} : Neighborhood{.k = n_neighbors};
     }
 };
 
-struct IsomapFit : KernelSpectrum {
+struct IsomapFit : KernelFit {
     /// The connected, undirected neighbour graph. `shortest_paths` on it gives the geodesics.
     Sparse graph;
     /// The pieces that the graph fell into, before they were joined at their closest points.
     Index graph_components = 1;
     /// The Frobenius norm of the part of the centred kernel that the embedding leaves out, over n.
+    /// With landmarks, it is that of the landmarks among themselves.
     double reconstruction_error = 0;
+    /// Empty without landmarks.
+    LandmarkPaths paths;
 };
+
+namespace detail {
+
+inline double left_out_norm(const CentredKernel& kernel, const Vector& eigenvalues,
+                            const Context& context) {
+    const double whole = kernel.norm(context.phase("error")), kept = eigenvalues.stableNorm();
+    return std::sqrt(std::max(whole - kept, 0.0)) * std::sqrt(whole + kept) /
+           double(kernel.means().size());
+}
+
+inline void scale_all_geodesics(IsomapFit& fit, const IsomapOptions& options,
+                                const Context& context) {
+    const Geodesics paths = geodesics(fit.graph, options.path_method, context);
+    const CentredKernel kernel(paths.distances, TileContent::distances,
+                               context.phase("eigenvectors"));
+    const KernelSpectrum spectrum =
+        kernel_spectrum(kernel, options.n_components, options.eigen, context);
+    const std::vector<Id> place = inverse_order(paths.order);
+    fit.eigenvalues = spectrum.eigenvalues;
+    fit.eigenvectors = spectrum.eigenvectors(place, Eigen::seqN(0, options.n_components));
+    fit.kernel_means = spectrum.kernel_means(place);
+    fix_signs(fit.eigenvectors);
+    fit.points = fit.coordinates();
+    fit.reconstruction_error = left_out_norm(kernel, fit.eigenvalues, context);
+}
+
+inline void scale_landmark_geodesics(IsomapFit& fit, const std::vector<Index>& landmarks, Index k,
+                                     const Context& context) {
+    fit.paths = landmark_paths(fit.graph, landmarks, context);
+    const Data lengths = fit.paths.lengths;
+    const auto in_units = [unit = fit.paths.unit](Doubles length) { return length * unit; };
+    const SymmetricTiles among(symmetrized_pairs(lengths.select_rows(landmarks)).mapped(in_units),
+                               context);
+    const CentredKernel kernel(among, TileContent::distances, context);
+    const KernelSpectrum own = kernel_spectrum(kernel, among.size(), {}, context);
+    const auto place = [&](const KernelSpectrum& spectrum, Range rows) {
+        const Pairs block =
+            stored_pairs(fit.paths.lengths.middleRows(rows.begin, rows.size())).mapped(in_units);
+        return project_kernel(distance_kernel(block), spectrum, context.phase("projection"));
+    };
+    static_cast<KernelFit&>(fit) =
+        landmark_fit(feature_basis(own, k), landmarks, lengths.rows(), k, context, place);
+    fit.reconstruction_error = left_out_norm(kernel, own.eigenvalues.head(k), context);
+}
+
+}  // namespace detail
 
 inline IsomapFit fit_isomap(const Data& x, const IsomapOptions& options, const Context& context) {
     const Index n = x.rows(), k = options.n_components;
-    require_memory(SymmetricTiles::bytes(n) + spectrum_bytes(n, k, options.eigen),
-                   message("Isomap of ", n, " rows"), use_landmarks);
+    const std::vector<Index> landmarks = choose_landmarks(n, k, options.landmarks);
+    const Index m = std::ssize(landmarks);
+    require_memory(m > 0 ? 4 * double(n) * double(m) + symmetric_eigen_bytes(m, m)
+                         : SymmetricTiles::bytes(n) + spectrum_bytes(n, k, options.eigen),
+                   message("Isomap of ", n, " rows"),
+                   m > 0 ? "Use fewer landmarks." : use_landmarks);
     IsomapFit fit;
     fit.graph = neighbor_graph(x, options.neighborhood(), options.metric, context);
     check_component_count(k, n);
@@ -45,29 +101,27 @@ inline IsomapFit fit_isomap(const Data& x, const IsomapOptions& options, const C
                 "The number of connected components of the neighbors graph is ", parts.count,
                 ", and a sparse precomputed graph does not say how far apart they are. Give it "
                 "more edges, or pass the full distance matrix."));
-        fit.graph = joined_at_closest_points(fit.graph, parts,
-                                             distances(x, options.metric, context), context);
+        fit.graph = joined_at_closest_points(fit.graph, parts, x, options.metric, context);
     }
-    const Geodesics paths = geodesics(fit.graph, options.path_method, context);
-    const CentredKernel kernel(paths.distances, TileContent::distances,
-                               context.phase("eigenvectors"));
-    const KernelSpectrum spectrum = kernel_spectrum(kernel, k, options.eigen, context);
-    const std::vector<Id> place = inverse_order(paths.order);
-    fit.eigenvalues = spectrum.eigenvalues;
-    fit.eigenvectors = spectrum.eigenvectors(place, Eigen::seqN(0, k));
-    fit.kernel_means = spectrum.kernel_means(place);
-    fix_signs(fit.eigenvectors);
-    const double whole = kernel.norm(context.phase("error")), kept = fit.eigenvalues.stableNorm();
-    fit.reconstruction_error =
-        std::sqrt(std::max(whole - kept, 0.0)) * std::sqrt(whole + kept) / double(n);
+    if (m > 0)
+        detail::scale_landmark_geodesics(fit, landmarks, k, context);
+    else
+        detail::scale_all_geodesics(fit, options, context);
     return fit;
 }
 
+/// What a fitted Isomap needs of its graph to place new rows.
+struct IsomapPaths {
+    SparseView graph;
+    View<const float> landmark_lengths = {};  ///< Empty without landmarks.
+    double unit = 1;
+};
+
 /// The coordinates of new rows, from their shortest paths through their neighbours into the graph.
 /// A row with no neighbour within the radius enters at its nearest training row.
-inline Rows isomap_transform(const Data& training, const IsomapOptions& options, SparseView graph,
-                             const KernelSpectrum& spectrum, const Data& queries,
-                             const Context& context) {
+inline Rows isomap_transform(const Data& training, const IsomapOptions& options,
+                             const IsomapPaths& known, const KernelSpectrum& spectrum,
+                             const Data& queries, const Context& context) {
     check_rows(queries, query_width(training, options.metric), context);
     const Search search{training, &queries};
     const Sparse found = neighbor_lists(search, options.neighborhood(), options.metric, context);
@@ -82,10 +136,14 @@ inline Rows isomap_transform(const Data& training, const IsomapOptions& options,
             entries.add(nearest.indices(i, 0), nearest.distances(i, 0));
         entries.end_row();
     }
+    if (known.landmark_lengths.cols > 0)
+        return project_kernel(
+            distance_kernel(paths_through(entries, known.landmark_lengths, known.unit)), spectrum,
+            context.phase("projection"));
     const PackedFactor<double> weights(
         projection_weights(spectrum.eigenvectors, spectrum.eigenvalues));
     Rows places(queries.rows(), spectrum.eigenvalues.size());
-    search_from(graph, entries, false, context.phase("geodesics"),
+    search_from(known.graph, entries, false, context.phase("geodesics"),
                 [&](std::span<const Id> batch, View<double> paths) {
                     for (Index v = 0; v < paths.rows; ++v)
                         for (Index lane = 0; lane < paths.cols; ++lane)
@@ -107,7 +165,9 @@ struct Isomap : IsomapFit {
 
     /// The coordinates of new rows.
     Matrix<T> transform(const Data& x, const Context& context = {}) const {
-        return isomap_transform(training, options, graph, *this, x, context).template cast<T>();
+        return isomap_transform(training, options, {graph, paths.lengths, paths.unit}, *this, x,
+                                context)
+            .template cast<T>();
     }
 };
 
@@ -117,7 +177,7 @@ Isomap<ScalarOf<X>> isomap(const X& x, const IsomapOptions& options = {},
                            const Context& context = {}) {
     const Data data(x);
     const IsomapFit fit = fit_isomap(data, options, context);
-    return {fit, fit.coordinates().cast<ScalarOf<X>>(), options, data.copy()};
+    return {fit, fit.points.cast<ScalarOf<X>>(), options, data.copy()};
 }
 
 }  // namespace lowdim

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lowdim/linalg/cholesky.hpp"
+#include "lowdim/methods/landmarks.hpp"
 #include "lowdim/methods/linear_kernel.hpp"
 #include "lowdim/pairwise/kernels.hpp"
 
@@ -17,11 +18,13 @@ struct KernelPcaOptions {
     /// Bytes of the kernel matrix to keep; the rest is recomputed in each pass, with the same
     /// result. By default a quarter of the available memory.
     std::optional<double> max_memory = {};
+    /// Approximate the kernel through this many rows (Nystrom), in n x landmarks work.
+    LandmarkOptions landmarks = {};
 };
 
 /// The spectrum of the centred kernel among the rows of `x`.
-inline KernelSpectrum fit_kernel_pca(const Data& x, const KernelPcaOptions& options,
-                                     const Context& context) {
+inline KernelSpectrum kernel_pca_spectrum(const Data& x, const KernelPcaOptions& options,
+                                          const Context& context) {
     check_samples(x, context);
     const Index n = x.rows(), k = std::min(options.n_components.value_or(n), n);
     require_at_least("n_components", double(k), 1);
@@ -44,7 +47,7 @@ inline KernelSpectrum fit_kernel_pca(const Data& x, const KernelPcaOptions& opti
         if (x.is_float32() && options.kernel.kind == KernelKind::precomputed)
             spectrum.zero_negligible(0, 2e-7);
     }
-    if (options.remove_zero_eig || !options.n_components) spectrum.drop_zeros();
+
     return spectrum;
 }
 
@@ -60,6 +63,40 @@ inline Rows kernel_pca_transform(const Data& training, const Kernel& kernel,
         return project_linear(training, spectrum, queries, context);
     return project_kernel(kernel_values(queries, training, kernel, context), spectrum,
                           context.phase("projection"));
+}
+
+/// The features that a set of landmark rows gives, with `kernel_pca_transform`, to any row.
+inline KernelSpectrum kernel_pca_basis(const Data& landmarks, const KernelPcaOptions& options,
+                                       const Context& context) {
+    require(options.kernel.kind != KernelKind::precomputed, landmarks_need_rows);
+    return feature_basis(kernel_pca_spectrum(landmarks, {.kernel = options.kernel}, context),
+                         options.n_components.value_or(1));
+}
+
+inline KernelFit fit_kernel_pca(const Data& x, const KernelPcaOptions& options,
+                                const Context& context) {
+    std::vector<Index> landmarks =
+        choose_landmarks(x.rows(), options.n_components.value_or(1), options.landmarks);
+    KernelFit fit;
+    if (landmarks.empty()) {
+        fit = exact_fit(kernel_pca_spectrum(x, options, context));
+    } else {
+        check_samples(x, context);
+        require_at_least("n_components", double(options.n_components.value_or(1)), 1);
+        const Data rows = x.select_rows(landmarks);
+        const KernelSpectrum basis = kernel_pca_basis(rows, options, context);
+        fit = landmark_fit(basis, std::move(landmarks), x.rows(),
+                           options.n_components.value_or(basis.eigenvalues.size()), context,
+                           [&](const KernelSpectrum& spectrum, Range block) {
+                               return kernel_pca_transform(rows, options.kernel, spectrum,
+                                                           x.select_rows(block), context);
+                           });
+    }
+    if (options.remove_zero_eig || !options.n_components) {
+        fit.keep(fit.rank());
+        fit.points.conservativeResize(Eigen::NoChange, fit.rank());
+    }
+    return fit;
 }
 
 /// A map from coordinates back to rows: mean + K(y, embedding) * coefficients.
@@ -124,10 +161,10 @@ inline PreImage fit_pre_image(const Data& x, const Data& embedding, const Kernel
 }
 
 template <class T>
-struct KernelPca : KernelSpectrum {
+struct KernelPca : KernelFit {
     Matrix<T> embedding;  ///< The training rows' coordinates.
     Kernel kernel;        ///< With its gamma settled.
-    Data training;        ///< A copy of the rows; empty for a precomputed kernel.
+    Data training;  ///< A copy of the rows, or of the landmarks; empty for a precomputed kernel.
 
     /// The coordinates of new rows.
     Matrix<T> transform(const Data& x, const Context& context = {}) const {
@@ -140,10 +177,10 @@ template <class X>
 KernelPca<ScalarOf<X>> kernel_pca(const X& x, const KernelPcaOptions& options = {},
                                   const Context& context = {}) {
     const Data data(x);
-    const KernelSpectrum spectrum = fit_kernel_pca(data, options, context);
-    return {spectrum, spectrum.coordinates().cast<ScalarOf<X>>(),
-            options.kernel.for_width(data.cols()),
-            options.kernel.kind == KernelKind::precomputed ? Data() : data.copy()};
+    const KernelFit fit = fit_kernel_pca(data, options, context);
+    return {
+        fit, fit.points.cast<ScalarOf<X>>(), options.kernel.for_width(data.cols()),
+        options.kernel.kind == KernelKind::precomputed ? Data() : kept_rows(data, fit.landmarks)};
 }
 
 }  // namespace lowdim

@@ -20,17 +20,18 @@ inline KernelSpectrum linear_spectrum(const Data& x, Index k, const Context& con
     return spectrum;
 }
 
-/// The coordinates of new rows: (x - mean) (X - mean)^T V / sqrt(Lambda).
+/// The coordinates of new rows: ((x - mean) (X - mean)^T - kernel_means) V / sqrt(Lambda).
 inline Rows project_linear(const Data& training, const KernelSpectrum& spectrum,
                            const Data& queries, const Context& context) {
     if (spectrum.eigenvalues.size() == 0) return Rows(queries.rows(), 0);
     const Vector mean = summarize_columns(training, context).mean;
     const TallMatrix m(training, mean, Vector::Ones(training.cols()), context);
     const Rows weights = projection_weights(spectrum.eigenvectors, spectrum.eigenvalues);
-    return project<double>(
-        queries, mean,
-        m.is_transposed() ? m.times(weights, context) : m.transposed_times(weights, context),
-        context);
+    const Rows axes =
+        m.is_transposed() ? m.times(weights, context) : m.transposed_times(weights, context);
+    Rows places = project<double>(queries, mean, axes, context);
+    places.rowwise() -= product(spectrum.kernel_means.transpose(), weights, context).row(0);
+    return places;
 }
 
 }  // namespace lowdim

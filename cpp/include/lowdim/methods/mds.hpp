@@ -5,6 +5,7 @@
 #include "lowdim/graph/graph.hpp"
 #include "lowdim/layout/smacof.hpp"
 #include "lowdim/methods/classical_mds.hpp"
+#include "lowdim/neighbors/matching.hpp"
 
 namespace lowdim {
 
@@ -20,6 +21,18 @@ struct MdsOptions {
     /// Without `init`: if positive, the number of random starts, of which the best is kept.
     Index random_starts = 0;
     std::uint64_t seed = 0;
+    /// Scale only this many rows, and place each of the others against them.
+    LandmarkOptions landmarks = {};
+};
+
+/// With `landmarks`, the stress and the steps are those of the landmarks' own fit.
+struct MdsFit : SmacofResult {
+    std::vector<Index> landmarks = {};
+
+    /// The places against which new rows are placed.
+    Rows anchors() const {
+        return landmarks.empty() ? points : Rows(points(landmarks, Eigen::seqN(0, points.cols())));
+    }
 };
 
 namespace detail {
@@ -120,18 +133,17 @@ inline void check_options(const Data& x, const MdsOptions& options, const Contex
         message("MDS of ", n, " rows"), use_landmarks);
 }
 
-}  // namespace detail
-
-inline SmacofResult fit_mds(const Data& x, const MdsOptions& options, const Context& context) {
-    detail::check_options(x, options, context);
+inline SmacofResult scale_all_pairs(const Data& x, const MdsOptions& options,
+                                    const Context& context) {
+    check_options(x, options, context);
     const Context phase = context.phase("distances");
     SymmetricTiles delta(dissimilarities(x, options.metric, phase), phase);
-    const std::optional<SymmetricTiles> weighting = detail::pair_weights(delta, options, phase);
+    const std::optional<SymmetricTiles> weighting = pair_weights(delta, options, phase);
     const SymmetricTiles* const weights = weighting ? &*weighting : nullptr;
     const bool random = !options.init && options.random_starts > 0;
     const Rows start = options.init ? options.init->dense()
                        : random     ? Rows()
-                                    : detail::classical_start(x, delta, weights, options, context);
+                                    : classical_start(x, delta, weights, options, context);
     const Context layout = context.phase("layout");
     Smacof smacof(delta, weights, options.smacof, layout);
     if (!random) return smacof.run(start, layout);
@@ -143,6 +155,8 @@ inline SmacofResult fit_mds(const Data& x, const MdsOptions& options, const Cont
     }
     return best;
 }
+
+}  // namespace detail
 
 /// Places each new row where its own stress against the fitted points is least.
 /// A training row gets its fitted place.
@@ -182,15 +196,34 @@ inline Rows mds_transform(const Data& training, const Metric& metric, const Rows
     return places;
 }
 
+inline MdsFit fit_mds(const Data& x, MdsOptions options, const Context& context) {
+    const Index width = options.init ? options.init->cols() : options.n_components;
+    const std::vector<Index> landmarks = choose_landmarks(x.rows(), width, options.landmarks);
+    if (landmarks.empty()) return {detail::scale_all_pairs(x, options, context)};
+    require(options.metric.kind != MetricKind::precomputed, landmarks_need_rows);
+    require(!options.weights, "pair weights cannot be combined with n_landmarks");
+    check_samples(x, context);
+    if (options.init) {
+        require(options.init->rows() == x.rows(), "init must have a row for each of the ", x.rows(),
+                " samples");
+        options.init = options.init->select_rows(landmarks);
+    }
+    const Data rows = x.select_rows(landmarks);
+    MdsFit fit{detail::scale_all_pairs(rows, options, context), landmarks};
+    fit.points = mds_transform(rows, options.metric, fit.points, fit.disparities, x, context);
+    return fit;
+}
+
 template <class T>
-struct Mds : SmacofResult {
+struct Mds : MdsFit {
     Matrix<T> embedding;  ///< The training rows' coordinates.
     Metric metric;
-    Data training;  ///< A copy of the input.
+    Data training;  ///< A copy of the input, or of the landmarks.
 
     /// The coordinates of new rows.
     Matrix<T> transform(const Data& x, const Context& context = {}) const {
-        return mds_transform(training, metric, points, disparities, x, context).template cast<T>();
+        return mds_transform(training, metric, anchors(), disparities, x, context)
+            .template cast<T>();
     }
 };
 
@@ -198,8 +231,8 @@ struct Mds : SmacofResult {
 template <class X>
 Mds<ScalarOf<X>> mds(const X& x, const MdsOptions& options = {}, const Context& context = {}) {
     const Data data(x);
-    const SmacofResult fit = fit_mds(data, options, context);
-    return {fit, fit.points.cast<ScalarOf<X>>(), options.metric, data.copy()};
+    const MdsFit fit = fit_mds(data, options, context);
+    return {fit, fit.points.cast<ScalarOf<X>>(), options.metric, kept_rows(data, fit.landmarks)};
 }
 
 }  // namespace lowdim

@@ -58,6 +58,17 @@ inline void check_options(const PcaOptions& options, Index n, Index d) {
     require_at_least("tol", options.tolerance, 0);
 }
 
+/// How many components the options keep of a whole spectrum; `k` if they name no rule.
+inline Index chosen_rank(const Vector& values, double total, Index rows, Index cols, Index k,
+                         const PcaOptions& options) {
+    if (options.variance_fraction)
+        return rank_for_fraction(values, total, *options.variance_fraction);
+    if (!options.mle) return k;
+    Vector all = Vector::Zero(cols);
+    all.head(values.size()) = values;
+    return rank_by_evidence(all, rows);
+}
+
 /// The Krylov route, while it stays cheaper than the covariance. A fraction is met by doubling.
 inline std::optional<PrincipalAxes> try_krylov_axes(const TallMatrix& m, Index k,
                                                     const PcaOptions& options,
@@ -88,12 +99,7 @@ inline PrincipalAxes principal_axes(const Data& x, const TallMatrix& m, double s
     if (k == 0)
         return {{Vector(), Columns(m.cols(), 0)}, m.cols() > 0 ? m.squared_norm(context) : 0};
     const VectorCount count = [&](const Vector& values) {
-        if (options.variance_fraction)
-            return rank_for_fraction(values, values.sum(), *options.variance_fraction);
-        if (!options.mle) return k;
-        Vector all = Vector::Zero(x.cols());
-        all.head(values.size()) = values;
-        return rank_by_evidence(all, x.rows());
+        return chosen_rank(values, values.sum(), x.rows(), x.cols(), k, options);
     };
     if (options.solver == PcaSolver::full) return axes_by_qr(m, count, context);
     if (options.solver == PcaSolver::randomized) {
@@ -130,6 +136,32 @@ inline Rows components_from(const TallMatrix& m, const PrincipalAxes& axes,
     return components;
 }
 
+/// Completes a fit that has its components. `left_out()` gives the scatter outside them.
+template <class LeftOut>
+void set_variances(PcaFit& fit, const PrincipalAxes& axes, const ColumnSummary& columns, Index n,
+                   LeftOut&& left_out) {
+    const Index k = fit.components.rows(), most = std::min(n, columns.mean.size());
+    // Variance within the rounding of the values that a component mixes is no variance.
+    const Vector rounding =
+        (columns.spread.array() > 0).select(2 * epsilon * columns.magnitude(), 0.0);
+    Index real = std::min(axes.vectors.cols(), n - 1);
+    while (real > 0 &&
+           axes.values[real - 1] <=
+               double(n) *
+                   fit.components.row(real - 1).cwiseProduct(rounding.transpose()).squaredNorm())
+        --real;
+    Vector scatter = Vector::Zero(k);
+    scatter.head(real) = axes.values.head(real);
+    const double freedom = double(std::max<Index>(n - 1, 1));
+    fit.mean = columns.mean;
+    fit.singular_values = scatter.cwiseSqrt();
+    fit.explained_variance = scatter / freedom;
+    fit.explained_variance_ratio = axes.total > 0 ? scatter / axes.total : scatter;
+    if (const double rest = k < std::min(most, n - 1) ? left_out() : 0;
+        rest > 4 * double(n) * rounding.squaredNorm())
+        fit.noise_variance = rest / freedom / double(most - k);
+}
+
 }  // namespace detail
 
 /// Fits PCA without computing the training rows' coordinates.
@@ -145,32 +177,14 @@ inline PcaFit fit_pca(const Data& x, const PcaOptions& options = {}, const Conte
                                                              : options.n_components.value_or(most);
 
     PcaFit fit;
-    fit.mean = columns.mean, fit.whiten = options.whiten;
-    fit.components = detail::components_from(m, axes, columns, k, context);
-    // Variance within the rounding of the values that a component mixes is no variance.
-    const Vector rounding =
-        (columns.spread.array() > 0).select(2 * epsilon * columns.magnitude(), 0.0);
-    Vector scatter = Vector::Zero(k);
-    for (Index c = 0; c < found; ++c)
-        if (axes.values[c] >
-                double(n) *
-                    fit.components.row(c).cwiseProduct(rounding.transpose()).squaredNorm() &&
-            c < n - 1)
-            scatter[c] = axes.values[c];
-    for (Index c = k - 2; c >= 0; --c)
-        if (scatter[c + 1] > 0) scatter[c] = axes.values[c];
-    const double freedom = double(std::max<Index>(n - 1, 1));
-    fit.singular_values = scatter.cwiseSqrt();
-    fit.explained_variance = scatter / freedom;
-    fit.explained_variance_ratio = axes.total > 0 ? scatter / axes.total : scatter;
-    if (k < most) {
-        double rest = axes.total - scatter.sum();
+    fit.components = detail::components_from(m, axes, columns, k, context),
+    fit.whiten = options.whiten;
+    detail::set_variances(fit, axes, columns, n, [&] {
+        const double rest = axes.total - fit.singular_values.squaredNorm();
         // Where that difference has cancelled, the residuals are measured.
-        if (rest < (x.is_float32() ? 1e-3 : 1e-7) * axes.total)
-            rest = fit.reconstruction_error(x, context).sum() * double(x.cols());
-        if (rest > 4 * double(n) * rounding.squaredNorm())
-            fit.noise_variance = rest / freedom / double(most - k);
-    }
+        if (rest > (x.is_float32() ? 1e-3 : 1e-7) * axes.total) return rest;
+        return fit.reconstruction_error(x, context).sum() * double(x.cols());
+    });
     return fit;
 }
 

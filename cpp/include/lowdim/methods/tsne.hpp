@@ -4,8 +4,8 @@
 #include "lowdim/layout/tsne_descent.hpp"
 #include "lowdim/layout/tsne_placement.hpp"
 #include "lowdim/methods/pca.hpp"
+#include "lowdim/neighbors/approximate_search.hpp"
 #include "lowdim/neighbors/matching.hpp"
-#include "lowdim/neighbors/search.hpp"
 
 namespace lowdim {
 
@@ -20,6 +20,8 @@ struct TsneOptions {
     /// A cell stands for its points when its side is less than this times its distance. From 0
     /// to 1.
     double angle = 0.5;
+    /// Whether to settle for about 97% of the true neighbours; by default, above 100,000 rows.
+    std::optional<bool> approximate_neighbors = {};
     /// Where to start. By default at the principal components, shrunk to a deviation of 1e-4.
     std::optional<Data> init = {};
     /// Without `init`: start from noise drawn with `seed`. Precomputed distances need one of the
@@ -33,6 +35,8 @@ struct TsneFit : TsneRun {
     Points points;
     /// The mean standard deviation of the points' Gaussians, in the data's units.
     double mean_sigma = 0;
+    /// The share of the true neighbours that the affinities use, measured on a sample.
+    double neighbor_recall = 1;
 };
 
 namespace detail {
@@ -97,18 +101,22 @@ inline Index tsne_neighbor_count(double perplexity, Index available) {
 }
 
 inline std::unique_ptr<TsneObjective> tsne_objective(const Data& x, const TsneOptions& options,
-                                                     double& mean_sigma, const Context& context) {
+                                                     TsneFit& fit, const Context& context) {
     if (options.exact) {
         auto exact = std::make_unique<ExactObjective>(
             distances(x, options.metric, context), options.perplexity, context.phase("affinities"));
-        mean_sigma = exact->mean_sigma();
+        fit.mean_sigma = exact->mean_sigma();
         return exact;
     }
-    Neighbors near = nearest_neighbors({x}, tsne_neighbor_count(options.perplexity, x.rows() - 1),
-                                       options.metric, context);
+    const Index k = tsne_neighbor_count(options.perplexity, x.rows() - 1);
+    ApproximateNeighbors nearby =
+        options.approximate_neighbors.value_or(x.rows() > 100'000)
+            ? approximate_neighbors(x, k, options.metric, context)
+            : ApproximateNeighbors{nearest_neighbors({x}, k, options.metric, context)};
     const Context phase = context.phase("affinities");
-    mean_sigma = calibrate_rows(near.distances, options.perplexity, phase);
-    Affinities p = joint_affinities(near, phase);
+    fit.neighbor_recall = nearby.recall;
+    fit.mean_sigma = calibrate_rows(nearby.distances, options.perplexity, phase);
+    Affinities p = joint_affinities(nearby, phase);
     if (options.n_components == 1)
         return std::make_unique<BarnesHutObjective<1>>(std::move(p), options.angle, phase);
     if (options.n_components == 2)
@@ -120,13 +128,13 @@ inline std::unique_ptr<TsneObjective> tsne_objective(const Data& x, const TsneOp
 
 inline TsneFit fit_tsne(const Data& x, const TsneOptions& options, const Context& context) {
     detail::check_options(x, options, context);
-    Points points = detail::tsne_start(x, options, context);
-    double mean_sigma = 0;
-    const auto objective = detail::tsne_objective(x, options, mean_sigma, context);
-    const TsneRun run = descend(*objective, points, options.schedule, context);
-    require(points.allFinite() && std::isfinite(run.kl_divergence),
+    TsneFit fit;
+    fit.points = detail::tsne_start(x, options, context);
+    const auto objective = detail::tsne_objective(x, options, fit, context);
+    static_cast<TsneRun&>(fit) = descend(*objective, fit.points, options.schedule, context);
+    require(fit.points.allFinite() && std::isfinite(fit.kl_divergence),
             "the map diverged; lower learning_rate or the exaggeration");
-    return {run, std::move(points), mean_sigma};
+    return fit;
 }
 
 /// Places new rows on a fitted map, each on its own. A training row gets its fitted place.
@@ -135,12 +143,12 @@ inline Rows tsne_transform(const Data& training, const TsneOptions& options, con
     check_rows(queries, query_width(training, options.metric), context);
     // The map's structure is fixed already; a narrow Gaussian places a point more precisely in it.
     const double perplexity = std::min(options.perplexity, 5.0);
-    Neighbors near = nearest_neighbors({training, &queries},
-                                       detail::tsne_neighbor_count(perplexity, training.rows()),
-                                       options.metric, context);
+    Neighbors nearby = nearest_neighbors({training, &queries},
+                                         detail::tsne_neighbor_count(perplexity, training.rows()),
+                                         options.metric, context);
     const Context phase = context.phase("layout");
-    calibrate_rows(near.distances, perplexity, phase);
-    Rows places = place_on_map(map, near, options.exact ? 0 : options.angle, phase);
+    calibrate_rows(nearby.distances, perplexity, phase);
+    Rows places = place_on_map(map, nearby, options.exact ? 0 : options.angle, phase);
     keep_fitted_places(training, map, queries, places, phase);
     return places;
 }

@@ -7,6 +7,15 @@
 
 namespace lowdim {
 
+struct Candidate {
+    double distance;
+    Id id;
+
+    friend bool operator<(Candidate a, Candidate b) {
+        return a.distance < b.distance || (a.distance == b.distance && a.id < b.id);
+    }
+};
+
 /// Each row's nearest training rows, by ascending distance. Ties go to the lower index.
 struct Neighbors {
     Matrix<Id> indices;
@@ -15,6 +24,11 @@ struct Neighbors {
     Neighbors() = default;
     Neighbors(Index rows, Index k)
         : indices(uninitialized<Matrix<Id>>(rows, k)), distances(uninitialized<Rows>(rows, k)) {}
+
+    void set_row(Index row, const std::vector<Candidate>& found) {
+        for (Index c = 0; c < indices.cols(); ++c)
+            indices(row, c) = found[c].id, distances(row, c) = found[c].distance;
+    }
 };
 
 /// The rows to search among, and the rows to search for.
@@ -32,15 +46,8 @@ struct Search {
 struct Neighborhood {
     Index k = std::numeric_limits<Id>::max();
     double radius = infinity;
-};
-
-struct Candidate {
-    double distance;
-    Id id;
-
-    friend bool operator<(Candidate a, Candidate b) {
-        return a.distance < b.distance || (a.distance == b.distance && a.id < b.id);
-    }
+    /// Whether they must come nearest first.
+    bool sorted = true;
 };
 
 /// The k best candidates offered so far, in order. Insertion beats a heap at usual values of k.
@@ -56,7 +63,7 @@ public:
         for (; place != best_.begin() && candidate < place[-1]; --place) *place = place[-1];
         *place = candidate;
     }
-    const std::vector<Candidate>& sorted() const { return best_; }
+    const std::vector<Candidate>& result() const { return best_; }
 
 private:
     std::vector<Candidate> best_;
@@ -78,7 +85,8 @@ inline void sort_nearest(std::vector<Candidate>& candidates, Index k) {
 class Collector {
 public:
     void reset(Neighborhood wanted) {
-        k_ = wanted.k, worst_ = {wanted.radius, std::numeric_limits<Id>::max()};
+        k_ = wanted.k, sorted_ = wanted.sorted,
+        worst_ = {wanted.radius, std::numeric_limits<Id>::max()};
         found_.clear();
     }
     Candidate worst() const { return worst_; }
@@ -90,13 +98,14 @@ public:
         found_.resize(k_);
         worst_ = found_.back();
     }
-    const std::vector<Candidate>& sorted() {
-        sort_nearest(found_, k_);
+    const std::vector<Candidate>& result() {
+        if (sorted_ || std::ssize(found_) > k_) sort_nearest(found_, k_);
         return found_;
     }
 
 private:
     Index k_ = 0;
+    bool sorted_ = true;
     Candidate worst_ = {};
     std::vector<Candidate> found_;
 };

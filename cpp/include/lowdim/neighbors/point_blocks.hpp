@@ -1,9 +1,11 @@
 // Points in float, grouped into compact blocks and laid out for the product kernel.
 #pragma once
 
-#include "lowdim/linalg/tile_product.hpp"
+#include <optional>
+
+#include "lowdim/linalg/eigh.hpp"
+#include "lowdim/neighbors/nearest.hpp"
 #include "lowdim/neighbors/split_tree.hpp"
-#include "lowdim/support/data.hpp"
 
 namespace lowdim::detail {
 
@@ -56,6 +58,7 @@ public:
     Index size() const { return size_; }
     Index count() const { return ceil_div(size_, block_size); }
     Range block(Index b) const { return piece(b, block_size, size_); }
+    const std::vector<Id>& order() const { return tree_.order(); }
     /// The row of the data that stands at a position.
     Id id(Index position) const { return tree_.order()[position]; }
     /// A position's coordinates are `panel_width` apart, beside those of the next positions.
@@ -93,6 +96,41 @@ private:
     Vector radii_;
     Buffer<float> panels_;
     std::vector<float> half_norms_;
+};
+
+/// Both sides of a search as blocks, in common units.
+class BlockedSearch {
+public:
+    BlockedSearch(const Search& search, const Context& context) : search_(search) {
+        const Vector centre = typical_row(search.training);
+        double reach = summarize_columns(search.training, context).magnitude_about(centre);
+        if (search.queries)
+            reach = std::max(reach,
+                             summarize_columns(*search.queries, context).magnitude_about(centre));
+        scale_ = 1024 * normalizing_scale(std::max(reach, 1e-140));
+        training_.emplace(search.training, centre, scale_, context);
+        if (search.queries) queries_.emplace(*search.queries, centre, scale_, context);
+    }
+
+    const Search& search() const { return search_; }
+    const PointBlocks& training() const { return *training_; }
+    const PointBlocks& sought() const { return queries_ ? *queries_ : *training_; }
+    double scale() const { return scale_; }
+
+private:
+    /// The medians of a sample: unlike the mean, outliers cannot drag them away from the bulk.
+    static Vector typical_row(const Data& x) {
+        Columns sample =
+            x.select_rows(sample_indices(x.rows(), std::min<Index>(63, x.rows()), 0)).dense();
+        const Index count = sample.rows();
+        for (auto column : sample.colwise())
+            std::nth_element(column.data(), column.data() + count / 2, column.data() + count);
+        return sample.row(count / 2);
+    }
+
+    Search search_;
+    double scale_ = 1;
+    std::optional<PointBlocks> training_, queries_;
 };
 
 }  // namespace lowdim::detail

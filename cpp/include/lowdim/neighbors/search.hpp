@@ -18,7 +18,7 @@ inline void search_pairs(const Pairs& pairs, bool self, Neighborhood wanted,
             found.reset(wanted);
             for (Id j = 0; j < strip.cols; ++j)
                 if (row[j] <= found.worst().distance && !(self && j == i)) found.offer({row[j], j});
-            sink(i, found.sorted());
+            sink(i, found.result());
         }
     });
 }
@@ -35,7 +35,7 @@ inline void search_stored(SparseView graph, bool self, Neighborhood wanted,
                 if (!(self && graph.indices[e] == i))
                     found.offer({graph.values[e], graph.indices[e]});
             }
-            sink(i, found.sorted());
+            sink(i, found.result());
         }
     });
 }
@@ -52,7 +52,7 @@ void search_tree(const Search& search, Rule rule, Wanted wanted, const NeighborS
                                    found.reset(wanted);
                                    tree.search(search.sought().row(row, scratch),
                                                search.is_self() ? row : -1, rule, found);
-                                   sink(row, found.sorted());
+                                   sink(row, found.result());
                                }
                            });
 }
@@ -87,7 +87,7 @@ inline void search_squared(const Search& search, Neighborhood wanted, const Neig
         both_very_sparse(x, search.sought(), 0.05))
         return search_pairs(squared_distances(search.sought(), x), search.is_self(), wanted, sink,
                             context);
-    TiledSearch(search, wanted.k, context).run(sink, context);
+    tiled_search(BlockedSearch(search, context), wanted.k, sink, context);
 }
 
 inline void find_neighbors(const Search& search, Neighborhood wanted, const Metric& metric,
@@ -158,8 +158,7 @@ inline Neighbors nearest_neighbors(const Search& search, Index k, const Metric& 
                 " neighbors per samples are required, but some samples have only ",
                 std::ssize(found) + itself, itself ? ", counting themselves" : "", ": see row ",
                 row);
-        for (Index c = 0; c < k; ++c)
-            result.indices(row, c) = found[c].id, result.distances(row, c) = found[c].distance;
+        result.set_row(row, found);
     };
     detail::find_neighbors(search, {.k = k}, metric, write, context.phase("neighbors"));
     return result;

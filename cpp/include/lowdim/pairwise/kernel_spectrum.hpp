@@ -27,6 +27,8 @@ struct KernelSpectrum {
     Columns eigenvectors;
     /// The mean of each training row's kernel values.
     Vector kernel_means;
+    /// The lowest of the computed eigenvalues, before any became zero.
+    double lowest_eigenvalue = 0;
 
     /// The training rows' coordinates, V sqrt(Lambda).
     Rows coordinates() const { return eigenvectors * eigenvalues.cwiseSqrt().asDiagonal(); }
@@ -36,12 +38,17 @@ struct KernelSpectrum {
         const double floor = std::max(noise, share * eigenvalues[0]);
         eigenvalues = (eigenvalues.array() > floor).select(eigenvalues, 0.0);
     }
-    void drop_zeros() {
-        const Index positive = (eigenvalues.array() > 0).count();
-        eigenvalues.conservativeResize(positive);
-        eigenvectors.conservativeResize(Eigen::NoChange, positive);
+    void keep(Index count) {
+        eigenvalues.conservativeResize(count);
+        eigenvectors.conservativeResize(Eigen::NoChange, count);
     }
+    Index rank() const { return (eigenvalues.array() > 0).count(); }
 };
+
+/// The kernel -d^2 / 2 of some distances.
+inline Pairs distance_kernel(const Pairs& distances) {
+    return distances.mapped([](Doubles d) { return -0.5 * d * d; });
+}
 
 /// H V / sqrt(Lambda). A new row with kernel values k has the coordinates (k - means) times this.
 inline Rows projection_weights(ConstView eigenvectors, const Vector& eigenvalues) {
@@ -95,6 +102,7 @@ inline KernelSpectrum kernel_spectrum(const CentredKernel& kernel, Index k,
     Eigenpairs pairs = solve();
     fix_signs(pairs.vectors);
     KernelSpectrum spectrum{std::move(pairs.values), std::move(pairs.vectors), kernel.means()};
+    spectrum.lowest_eigenvalue = spectrum.eigenvalues.minCoeff();
     spectrum.zero_negligible(kernel.noise());
     return spectrum;
 }

@@ -20,7 +20,7 @@ struct Pairs {
     bool thread_safe = true;
 
     /// The context to fill tiles in.
-    Context restrict(const Context& context) const {
+    Context allowed(const Context& context) const {
         return thread_safe ? context : context.single_threaded();
     }
 
@@ -105,7 +105,7 @@ Matrix<T> to_matrix(const Pairs& pairs, bool symmetric, const Context& context) 
     auto all = uninitialized<Matrix<T>>(pairs.rows, pairs.cols);
     const Index across = ceil_div(pairs.cols, tile_size),
                 tiles = ceil_div(pairs.rows, tile_size) * across;
-    parallel_for<Rows>(pairs.restrict(context).main_loop(), tiles, [&](Index t, Rows& tile) {
+    parallel_for<Rows>(pairs.allowed(context).main_loop(), tiles, [&](Index t, Rows& tile) {
         const Range r = piece(t / across, tile_size, pairs.rows),
                     c = piece(t % across, tile_size, pairs.cols);
         if (symmetric && c.begin > r.begin) return;
@@ -123,7 +123,7 @@ template <class Task>
 void for_each_strip(const Pairs& pairs, const Context& context, Task&& task) {
     const Index height = std::clamp<Index>((1 << 20) / pairs.cols, 12, 96);
     parallel_ranges<Buffer<double>>(
-        pairs.restrict(context).main_loop(), pairs.rows, height,
+        pairs.allowed(context).main_loop(), pairs.rows, height,
         [&](Range rows, Buffer<double>& scratch) {
             const View<double> strip = scratch.shaped(rows.size(), pairs.cols);
             for (Index t = 0; t < ceil_div(pairs.cols, 4 * tile_size); ++t) {

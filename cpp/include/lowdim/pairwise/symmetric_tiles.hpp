@@ -34,7 +34,7 @@ public:
           stored_(Index(std::min(bytes(n_), max_bytes) / (8 * area))),
           values_(stored_ * area),
           source_(pairs) {
-        for_each(pairs.restrict(context).main_loop(), [&](Tile tile) { compute(tile); });
+        for_each(pairs.allowed(context).main_loop(), [&](Tile tile) { compute(tile); });
     }
 
     Index size() const { return n_; }
@@ -84,7 +84,7 @@ public:
         std::vector<std::pair<Index, Index>> pairs;
         for (Index gap = bands - 1; gap >= 0; --gap)
             for (Index j = 0; j + gap < bands; ++j) pairs.emplace_back(j + gap, j);
-        const Context loop = is_complete() ? context : source_.restrict(context);
+        const Context loop = is_complete() ? context : source_.allowed(context);
         parallel_for<Buffer<double>>(
             loop, std::ssize(pairs), [&](Index t, Buffer<double>& scratch) {
                 const Range down = piece(pairs[t].first, band, side()),

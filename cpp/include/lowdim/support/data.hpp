@@ -14,7 +14,7 @@
 namespace lowdim {
 
 /// A matrix whose rows are samples. Made implicitly from any Eigen matrix, Map or expression.
-/// Dense float, double and uint8 storage is only pointed to, and must outlive the `Data`.
+/// Dense storage of the usual number types is only pointed to, and must outlive the `Data`.
 class Data {
 public:
     Data() = default;
@@ -44,14 +44,14 @@ public:
     }
 
     /// Takes over a `Matrix` or a `Sparse`.
-    template <class Storage>
-    static Data owning(Storage storage) {
-        const auto owner = std::make_shared<const Storage>(std::move(storage));
+    template <class Owned>
+    static Data owning(Owned values) {
+        const auto owner = std::make_shared<const Owned>(std::move(values));
         Data data;
-        if constexpr (std::is_same_v<Storage, Sparse>)
+        if constexpr (std::is_same_v<Owned, Sparse>)
             data = Data(SparseView(*owner));
         else
-            data = Data(View<const typename Storage::Scalar>(*owner));
+            data = Data(View<const typename Owned::Scalar>(*owner));
         data.owner_ = owner;
         return data;
     }
@@ -70,6 +70,28 @@ public:
             return owning(std::move(own));
         }
         return is_float32() ? owning(dense<float>()) : owning(dense<double>());
+    }
+
+    /// A copy of some rows.
+    Data select_rows(std::span<const Index> chosen) const {
+        if (const SparseView* view = sparse()) {
+            Sparse own{cols_};
+            for (const Index i : chosen) {
+                for (Index e = view->starts[i]; e < view->starts[i + 1]; ++e)
+                    own.add(view->indices[e], view->values[e]);
+                own.end_row();
+            }
+            return owning(std::move(own));
+        }
+        Rows own(chosen.size(), cols_);
+        for (Index r = 0; const Index i : chosen)
+            read({i, i + 1}, Range{0, cols_}, View<double>(own.row(r++)));
+        return owning(std::move(own));
+    }
+    Data select_rows(Range rows) const {
+        std::vector<Index> chosen(rows.size());
+        std::iota(chosen.begin(), chosen.end(), rows.begin);
+        return select_rows(chosen);
     }
 
     /// Writes the given rows to `out`, with the column `runs` side by side. `shift`, if given, has
@@ -104,9 +126,12 @@ public:
     }
 
 private:
+    using Storage = std::variant<ConstView, View<const float>, View<const Eigen::half>,
+                                 View<const std::uint8_t>, View<const std::int8_t>,
+                                 View<const std::uint16_t>, View<const std::int16_t>,
+                                 View<const std::int32_t>, View<const std::int64_t>, SparseView>;
     template <class T>
-    static constexpr bool is_readable =
-        std::is_same_v<T, double> || std::is_same_v<T, float> || std::is_same_v<T, std::uint8_t>;
+    static constexpr bool is_readable = std::is_constructible_v<Storage, View<const T>>;
 
     template <class E, class T>
     static void read_from(View<const E> source, Range rows, std::span<const Range> runs,
@@ -117,9 +142,10 @@ private:
                 T* __restrict to = out.row(i);
                 for (const Range run : runs) {
                     if (shift)
-                        for (Index j = run.begin; j < run.end; ++j) *to++ = T(from[j] - shift[j]);
+                        for (Index j = run.begin; j < run.end; ++j)
+                            *to++ = T(double(from[j]) - shift[j]);
                     else
-                        for (Index j = run.begin; j < run.end; ++j) *to++ = T(from[j]);
+                        for (Index j = run.begin; j < run.end; ++j) *to++ = T(double(from[j]));
                 }
             }
             return;
@@ -132,7 +158,7 @@ private:
                 for (Index j = run.begin; j < run.end; ++j, ++column) {
                     const double offset = shift ? shift[j] : 0;
                     for (Index i = part.begin; i < part.end; ++i)
-                        out(i, column) = T(source(rows.begin + i, j) - offset);
+                        out(i, column) = T(double(source(rows.begin + i, j)) - offset);
                 }
         }
     }
@@ -157,7 +183,7 @@ private:
         }
     }
 
-    std::variant<ConstView, View<const float>, View<const std::uint8_t>, SparseView> storage_;
+    Storage storage_;
     Index rows_ = 0, cols_ = 0;
     std::shared_ptr<const void> owner_;
 };

@@ -71,7 +71,8 @@ inline constexpr double small_allocation = 32e6;
 
 /// Advice for methods whose memory grows with the square of the rows.
 inline constexpr const char* use_landmarks =
-    "Fit on a sample of landmark rows, and place the others with transform.";
+    "Fit on landmarks: set n_landmarks where the method has it, or fit a sample and transform the "
+    "rest.";
 
 /// Throws OutOfMemory unless `bytes` can be had for `work`.
 inline void require_memory(double bytes, const std::string& work, const char* advice) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <numbers>
+#include <set>
 
 #include "lowdim/support/types.hpp"
 
@@ -37,5 +38,14 @@ public:
 private:
     std::uint64_t state_;
 };
+
+/// `count` distinct indices below `n`, ascending, by Floyd's uniform sampling.
+inline std::vector<Index> sample_indices(Index n, Index count, std::uint64_t seed) {
+    Random random(seed);
+    std::set<Index> chosen;
+    for (Index last = n - count; last < n; ++last)
+        if (!chosen.insert(Index(random.uniform() * double(last + 1))).second) chosen.insert(last);
+    return {chosen.begin(), chosen.end()};
+}
 
 }  // namespace lowdim

@@ -1,0 +1,95 @@
+// Landmarks, for kernel PCA, classical MDS and Isomap. The exact method on the landmarks alone
+// gives every row a vector of features (Nystrom's extension). PCA of those features over all the
+// rows then finds the axes and the eigenvalues of the whole.
+#pragma once
+
+#include "lowdim/methods/streaming_pca.hpp"
+#include "lowdim/pairwise/kernel_spectrum.hpp"
+
+namespace lowdim {
+
+struct LandmarkOptions {
+    /// The number of landmark rows. Without it, or with as many as there are rows, the fit is
+    /// exact.
+    std::optional<Index> count = {};
+    std::uint64_t seed = 0;
+};
+
+/// The landmark rows, ascending; none if the fit is to be exact. They are a uniform sample: rules
+/// that seek out distant rows would spend their landmarks on outliers.
+inline std::vector<Index> choose_landmarks(Index rows, Index n_components,
+                                           const LandmarkOptions& options) {
+    if (options.count.value_or(rows) >= rows) return {};
+    require(*options.count > std::max<Index>(n_components, 1), "n_landmarks=", *options.count,
+            " must be greater than n_components=", std::max<Index>(n_components, 1));
+    return sample_indices(rows, *options.count, options.seed);
+}
+
+inline constexpr const char* landmarks_need_rows =
+    "n_landmarks needs the rows themselves: a precomputed matrix has paid for all the pairs "
+    "already";
+
+/// A spectrum and the training rows' coordinates. With `landmarks`, the spectrum's arrays have a
+/// row per landmark and only serve to place rows; its eigenvalues are still those of the whole.
+struct KernelFit : KernelSpectrum {
+    Rows points;
+    std::vector<Index> landmarks = {};
+};
+
+inline KernelFit exact_fit(const KernelSpectrum& spectrum) {
+    return {spectrum, spectrum.coordinates()};
+}
+
+/// The landmarks' full spectrum, cut to the features that extend reliably to other rows. Dividing
+/// by an eigenvalue that is no larger than the negative ones would mostly amplify noise.
+inline KernelSpectrum feature_basis(KernelSpectrum landmarks, Index k) {
+    const double floor =
+        std::max(1e-9 * landmarks.eigenvalues[0], -0.25 * landmarks.lowest_eigenvalue);
+    landmarks.keep(std::max<Index>({(landmarks.eigenvalues.array() > floor).count(),
+                                    std::min(k, landmarks.eigenvalues.size()), 1}));
+    return landmarks;
+}
+
+/// The spectrum that takes a row straight to the `k` leading principal components of its features.
+inline KernelSpectrum aligned_spectrum(const KernelSpectrum& basis, const Summary& features,
+                                       Index k, const Context& context) {
+    const Index m = basis.eigenvectors.rows(), rank = std::min(k, basis.eigenvalues.size());
+    const PcaFit axes = pca_from_summary(features, {.n_components = rank}, context);
+    const Rows own = basis.coordinates();
+    // own^T weights = I, so adding own * mean to the kernel means subtracts the features' mean.
+    KernelSpectrum result{Vector::Zero(k), Columns::Zero(m, k),
+                          basis.kernel_means + product<Columns>(own, axes.mean, context)};
+    result.eigenvalues.head(rank) = axes.singular_values.cwiseAbs2();
+    result.zero_negligible(0);
+    const Rows placed =
+        product(Rows(own.rowwise() - axes.mean.transpose()), axes.components.transpose(), context);
+    const Rows weights = product(projection_weights(basis.eigenvectors, basis.eigenvalues),
+                                 axes.components.transpose(), context);
+    for (Index c = 0; c < rank; ++c)
+        result.eigenvectors.col(c) =
+            leading_sign(placed.col(c)) * std::sqrt(result.eigenvalues[c]) * weights.col(c);
+    return result;
+}
+
+/// Two passes over `n` rows. `place(spectrum, rows)` gives some rows' coordinates under a spectrum.
+template <class Place>
+KernelFit landmark_fit(const KernelSpectrum& basis, std::vector<Index> landmarks, Index n, Index k,
+                       const Context& context, Place&& place) {
+    const Index block = std::clamp<Index>((1 << 23) / basis.eigenvalues.size(), 4096, 1 << 16),
+                blocks = ceil_div(n, block);
+    Summary features{.form = SummaryForm::scatter};
+    for (Index b = 0; b < blocks; ++b)
+        features = with_rows(std::move(features), place(basis, piece(b, block, n)), context);
+    KernelFit fit{aligned_spectrum(basis, features, k, context), Rows(n, k), std::move(landmarks)};
+    for (Index b = 0; b < blocks; ++b)
+        fit.points.middleRows(b * block, piece(b, block, n).size()) =
+            place(fit, piece(b, block, n));
+    return fit;
+}
+
+/// The rows that a fit needs in order to place others: a copy of its landmarks, or of them all.
+inline Data kept_rows(const Data& x, const std::vector<Index>& landmarks) {
+    return landmarks.empty() ? x.copy() : x.select_rows(landmarks);
+}
+
+}  // namespace lowdim

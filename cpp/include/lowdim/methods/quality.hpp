@@ -1,0 +1,146 @@
+// Scores for an embedding. Pairs are visited a strip at a time, so memory is linear in n.
+// `metric` applies to the data; the embedding is always Euclidean.
+#pragma once
+
+#include "lowdim/neighbors/search.hpp"
+
+namespace lowdim {
+namespace detail {
+
+inline void check_embedding(const Data& x, const Data& embedding, const Metric& metric,
+                            const Context& context) {
+    check_samples(x, context);
+    check_samples(embedding, context, "the embedding");
+    require(embedding.rows() == x.rows(), "the embedding has ", embedding.rows(),
+            " rows, but X has ", x.rows());
+    require(metric.kind != MetricKind::precomputed || !x.sparse(),
+            "a score needs all the distances, not a sparse matrix");
+}
+
+/// 1 less the scaled sum of how far past k each row's nearest in `shown` rank in `ranked`.
+inline double rank_score(const Data& shown, const Metric& shown_metric, const Data& ranked,
+                         Metric metric, Index k, const Context& context) {
+    const Index n = shown.rows();
+    require(2 * k < n, "n_neighbors (", k, ") should be less than n_samples / 2 (", double(n) / 2,
+            ")");
+    const Matrix<Id> nearest = nearest_neighbors({shown}, k, shown_metric, context).indices;
+    if (metric.resolved() == MetricKind::euclidean) metric.kind = MetricKind::sqeuclidean;
+    std::atomic<Index> penalty = 0;
+    for_each_strip(distances(ranked, metric, context), context.phase("ranks"),
+                   [&](Range rows, View<double> strip) {
+                       Index sum = 0;
+                       for (Index i = rows.begin; i < rows.end; ++i) {
+                           double* const row = strip.row(i - rows.begin);
+                           row[i] = infinity;
+                           for (const Id j : nearest.row(i)) {
+                               // Of equally distant rows, the lower index ranks first.
+                               const double own = row[j];
+                               Index rank = 1;
+                               for (Index other = 0; other < j; ++other) rank += row[other] <= own;
+                               for (Index other = j + 1; other < n; ++other)
+                                   rank += row[other] < own;
+                               sum += std::max<Index>(rank - k, 0);
+                           }
+                       }
+                       penalty += sum;
+                   });
+    return 1 - 2 * double(penalty) / (double(n) * double(k) * double(2 * n - 3 * k - 1));
+}
+
+/// The means and centred products of the data's distances (a) and the embedding's (b).
+struct DistanceMoments {
+    double count = 0, a = 0, b = 0, aa = 0, ab = 0, bb = 0, squared_error = 0;
+
+    void add(const DistanceMoments& other) {
+        const double total = count + other.count, da = other.a - a, db = other.b - b;
+        if (other.count == 0) return;
+        const double weight = count * other.count / total;
+        aa += other.aa + weight * da * da, ab += other.ab + weight * da * db,
+            bb += other.bb + weight * db * db;
+        a += da * (other.count / total), b += db * (other.count / total);
+        count = total, squared_error += other.squared_error;
+    }
+};
+
+inline DistanceMoments distance_moments(const Data& x, const Data& embedding, const Metric& metric,
+                                        const Context& context) {
+    check_embedding(x, embedding, metric, context);
+    const Index n = x.rows();
+    const Pairs given = distances(x, metric, context), shown = distances(embedding, {}, context);
+    std::vector<DistanceMoments> parts(ceil_div(n, tile_size));
+    parallel_for(
+        given.allowed(context).phase("distances").main_loop(), std::ssize(parts), [&](Index down) {
+            Rows a(tile_size, tile_size), b(tile_size, tile_size);
+            const Range rows = piece(down, tile_size, n);
+            for (Index across = 0; across <= down; ++across) {
+                const Range cols = piece(across, tile_size, n);
+                given.fill(rows, cols, a.topLeftCorner(rows.size(), cols.size()));
+                shown.fill(rows, cols, b.topLeftCorner(rows.size(), cols.size()));
+                for (Index i = across == down; i < rows.size(); ++i) {
+                    const Index count = across == down ? i : cols.size();
+                    const auto p = a.row(i).head(count).array(), q = b.row(i).head(count).array();
+                    const double mp = p.mean(), mq = q.mean();
+                    parts[down].add({double(count), mp, mq, (p - mp).square().sum(),
+                                     ((p - mp) * (q - mq)).sum(), (q - mq).square().sum(),
+                                     (p - q).square().sum()});
+                }
+            }
+        });
+    DistanceMoments total;
+    for (const DistanceMoments& part : parts) total.add(part);
+    return total;
+}
+
+}  // namespace detail
+
+/// Up to 1: are each row's `k` nearest in the embedding also near in the data? (Venna and Kaski)
+inline double trustworthiness(const Data& x, const Data& embedding, Index k = 5,
+                              const Metric& metric = {}, const Context& context = {}) {
+    detail::check_embedding(x, embedding, metric, context);
+    return detail::rank_score(embedding, {}, x, metric, k, context);
+}
+
+/// Up to 1: are each row's `k` nearest in the data also near in the embedding?
+inline double continuity(const Data& x, const Data& embedding, Index k = 5,
+                         const Metric& metric = {}, const Context& context = {}) {
+    detail::check_embedding(x, embedding, metric, context);
+    return detail::rank_score(x, metric, embedding, {}, k, context);
+}
+
+/// The share of each row's `k` nearest in the data that are among its `k` nearest in the embedding.
+inline double neighbor_recall(const Data& x, const Data& embedding, Index k = 10,
+                              const Metric& metric = {}, const Context& context = {}) {
+    detail::check_embedding(x, embedding, metric, context);
+    const Matrix<Id> given = nearest_neighbors({x}, k, metric, context).indices;
+    const Matrix<Id> shown = nearest_neighbors({embedding}, k, {}, context).indices;
+    std::vector<Index> near_to(x.rows(), -1);
+    Index kept = 0;
+    for (Index i = 0; i < x.rows(); ++i) {
+        for (const Id j : given.row(i)) near_to[j] = i;
+        for (const Id j : shown.row(i)) kept += near_to[j] == i;
+    }
+    return double(kept) / double(given.size());
+}
+
+/// sqrt(sum (d - delta)^2 / sum delta^2), for the embedding's distances d and the data's delta.
+/// With `rescale`, the embedding is first given the size that fits best.
+inline double stress(const Data& x, const Data& embedding, bool rescale = false,
+                     const Metric& metric = {}, const Context& context = {}) {
+    const detail::DistanceMoments m = detail::distance_moments(x, embedding, metric, context);
+    const double given = m.aa + m.count * m.a * m.a, shown = m.bb + m.count * m.b * m.b;
+    require(given > 0, "stress needs at least two different rows in X");
+    if (!rescale || shown == 0) return std::sqrt(m.squared_error) / std::sqrt(given);
+    return std::sqrt(std::max(
+        1 - square((m.ab + m.count * m.a * m.b) / std::sqrt(given) / std::sqrt(shown)), 0.0));
+}
+
+/// 1 - r^2, for the correlation r between the data's distances and the embedding's.
+inline double residual_variance(const Data& x, const Data& embedding, const Metric& metric = {},
+                                const Context& context = {}) {
+    const detail::DistanceMoments m = detail::distance_moments(x, embedding, metric, context);
+    require(m.aa > m.count * square(64 * epsilon * m.a),
+            "the distances in X are all equal, so they have no variance to explain");
+    return m.bb > 0 ? std::max(1 - square(m.ab / std::sqrt(m.aa) / std::sqrt(m.bb)), 0.0) : 1;
+}
+
+}  // namespace lowdim

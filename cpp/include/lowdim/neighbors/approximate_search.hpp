@@ -1,0 +1,141 @@
+// Approximate neighbours for very many rows. Each row searches only the blocks whose centres are
+// nearest to it; exact answers for a sample say how many blocks that must be.
+#pragma once
+
+#include "lowdim/neighbors/search.hpp"
+
+namespace lowdim {
+
+struct ApproximateNeighbors : Neighbors {
+    /// The share of the true neighbours that were found, on a sample that set nothing.
+    double recall = 1;
+};
+
+namespace detail {
+
+class ProbedSearch {
+public:
+    ProbedSearch(const Data& x, Index k, const Context& context)
+        : space_({x}, context),
+          blocks_(space_.training()),
+          k_(k),
+          centres_(blocks_.count(), x.cols()) {
+        for (Index b = 0; b < blocks_.count(); ++b) centres_.row(b) = blocks_.centre(b);
+    }
+
+    /// The number of probed blocks that holds `recall` of the `exact` neighbours of some `rows`.
+    Index probes_for(double recall, std::span<const Index> rows, const Matrix<Id>& exact,
+                     const Context& context) const {
+        const std::vector<Id> position = inverse_order(blocks_.order());
+        std::vector<Id> ranks(rows.size() * exact.cols());
+        parallel_for(context, std::ssize(rows), [&](Index s) {
+            const Rows to_centres =
+                distances_to_centres({position[rows[s]], position[rows[s]] + 1});
+            for (Index c = 0; c < exact.cols(); ++c)
+                ranks[s * exact.cols() + c] =
+                    Id((to_centres.array() <=
+                        to_centres(0, position[exact(s, c)] / PointBlocks::block_size))
+                           .count());
+        });
+        std::ranges::sort(ranks);
+        return std::max<Index>(ranks[std::size_t(recall * double(ranks.size() - 1))],
+                               2 + 2 * k_ / PointBlocks::block_size);
+    }
+
+    bool beats_exact_search(Index probes) const { return 4 * probes <= blocks_.count(); }
+
+    /// Close rows probe much the same blocks, so each block is scanned once for all that want it.
+    void run(Index probes, const NeighborSink& sink, const Context& context) const {
+        parallel_for(context.main_loop(), blocks_.count(), [&](Index own) {
+            const Range rows = blocks_.block(own);
+            const Rows to_centres = distances_to_centres(rows);
+            std::vector<std::vector<Id>> visitors(blocks_.count());
+            std::vector<double> sorted(blocks_.count());
+            for (Index i = 0; i < rows.size(); ++i) {
+                std::ranges::copy(to_centres.row(i), sorted.begin());
+                std::ranges::nth_element(sorted, sorted.begin() + probes - 1);
+                for (Index b = 0, ties = probes; b < blocks_.count(); ++b)
+                    if (to_centres(i, b) < sorted[probes - 1] ||
+                        (to_centres(i, b) == sorted[probes - 1] && ties-- > 0))
+                        visitors[b].push_back(Id(rows.begin + i));
+            }
+            std::vector<Id> order = identity_order(blocks_.count());
+            std::erase_if(order, [&](Id b) { return visitors[b].empty(); });
+            const Vector closest = to_centres.colwise().minCoeff();
+            std::ranges::sort(order, {}, [&](Id b) { return closest[b]; });
+            CandidateLists lists(space_, k_, rows);
+            CandidateLists::Scratch scratch;
+            for (const Id b : order) lists.scan(visitors[b], blocks_.block(b), false, scratch);
+            lists.report(rows, sink, scratch);
+        });
+    }
+
+private:
+    Rows distances_to_centres(Range rows) const {
+        Rows points(rows.size(), centres_.cols()), result(rows.size(), centres_.rows());
+        for (Index i = 0; i < rows.size(); ++i)
+            for (Index c = 0; c < points.cols(); ++c)
+                points(i, c) = blocks_.coordinates(rows.begin + i)[c * PointBlocks::panel_width];
+        squared_distances(points, centres_).fill({0, result.rows()}, {0, result.cols()}, result);
+        return result;
+    }
+
+    BlockedSearch space_;
+    const PointBlocks& blocks_;
+    Index k_;
+    Rows centres_;
+};
+
+}  // namespace detail
+
+/// Each row's `k` nearest other rows, aiming to find 97% of the true ones. The search is exact
+/// where that is as fast, and for metrics other than the Euclidean, cosine and correlation ones.
+inline ApproximateNeighbors approximate_neighbors(const Data& x, Index k, const Metric& metric,
+                                                  const Context& context) {
+    using namespace detail;
+    constexpr Index sample_size = 400;
+    const auto exact_search = [&] {
+        return ApproximateNeighbors{nearest_neighbors({x}, k, metric, context)};
+    };
+    const MetricKind kind = metric.resolved();
+    const bool angular = kind == MetricKind::cosine || kind == MetricKind::correlation;
+    if (!(angular || kind == MetricKind::euclidean || kind == MetricKind::sqeuclidean) ||
+        x.cols() <= tree_dimensions || x.rows() < 2 * sample_size + 40 * k ||
+        both_very_sparse(x, x, 0.05))
+        return exact_search();
+    check_neighborhood({x}, {.k = k}, true);
+    const Context phase = context.phase("neighbors");
+    const UnitRows unit =
+        angular ? unit_rows(x, kind == MetricKind::correlation, phase) : UnitRows{x, {}};
+    if (!unit.is_zero.isZero()) return exact_search();
+
+    // Alternate rows of the sample set the number of probes, and check the outcome.
+    const std::vector<Index> sample = sample_indices(x.rows(), 2 * sample_size, 0);
+    std::vector<Index> halves[2];
+    for (Index s = 0; s < 2 * sample_size; ++s) halves[s % 2].push_back(sample[s]);
+    const auto exact_for = [&](const std::vector<Index>& rows) {
+        const Data queries = unit.rows.select_rows(rows);
+        return nearest_neighbors({unit.rows, &queries}, k + 1, {MetricKind::sqeuclidean}, phase);
+    };
+    const Neighbors setting = exact_for(halves[0]), checking = exact_for(halves[1]);
+    const ProbedSearch search(unit.rows, k, phase);
+    const Index probes = search.probes_for(0.97, halves[0], setting.indices, phase);
+    if (!search.beats_exact_search(probes)) return exact_search();
+
+    ApproximateNeighbors result{Neighbors(x.rows(), k)};
+    search.run(
+        probes, [&](Index row, const std::vector<Candidate>& found) { result.set_row(row, found); },
+        phase);
+    // Distances, not indices, are compared, since any of several tied rows will do.
+    Index hits = 0;
+    for (Index s = 0; s < sample_size; ++s)
+        hits +=
+            (result.distances.row(halves[1][s]).array() <= checking.distances(s, k) * (1 + 1e-12))
+                .count();
+    result.recall = double(hits) / double(sample_size * k);
+    if (kind == MetricKind::euclidean) result.distances = result.distances.cwiseSqrt();
+    if (angular) result.distances /= 2;
+    return result;
+}
+
+}  // namespace lowdim

@@ -1,0 +1,42 @@
+// Landmark options and summaries, to and from dicts.
+#pragma once
+
+#include "convert.hpp"
+#include "lowdim/methods/landmarks.hpp"
+
+namespace lowdim::python {
+
+inline LandmarkOptions read_landmarks(const py::dict& fields) {
+    LandmarkOptions options;
+    read(fields, "n_landmarks", options.count);
+    read(fields, "landmark_seed", options.seed);
+    return options;
+}
+
+inline py::array index_array(const std::vector<Index>& indices) {
+    return py::array(std::ssize(indices), indices.data());
+}
+
+/// In the order of `SummaryForm`.
+inline constexpr const char* summary_forms[] = {"auto", "scatter", "factor", "low_rank", "moments"};
+
+inline Summary read_summary(const py::dict& fields) {
+    Summary summary;
+    const auto form = std::ranges::find(summary_forms, fields["form"].cast<std::string>());
+    require(form != std::end(summary_forms), "unknown form of summary");
+    summary.form = SummaryForm(form - summary_forms);
+    read(fields, "rank", summary.rank);
+    read(fields, "count", summary.count);
+    read(fields, "mean", summary.mean);
+    read(fields, "squares", summary.squares);
+    read(fields, "matrix", summary.matrix);
+    return summary;
+}
+
+inline py::dict summary_fields(Summary s) {
+    return py::dict("form"_a = summary_forms[int(s.form)], "rank"_a = s.rank, "count"_a = s.count,
+                    "mean"_a = std::move(s.mean), "squares"_a = std::move(s.squares),
+                    "matrix"_a = std::move(s.matrix));
+}
+
+}  // namespace lowdim::python
