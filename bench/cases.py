@@ -77,6 +77,7 @@ def landmarks(name: str, count: int, **params: Any) -> dict[str, Contender]:
     }
 
 
+#: What radius="auto" finds for the generated crystal.
 LOCAL_RADIUS = 4.05
 ALL: dict[str, Any] = {"n_jobs": os.cpu_count()}
 SEED: dict[str, Any] = {"random_state": 0}
@@ -165,7 +166,12 @@ CASES = {
     ),
     "trustworthiness": Case(
         {
-            label: Contender(module, lambda m, X: m.trustworthiness(X, X[:, :2]))
+            label: Contender(
+                module,
+                lambda m, X: m.trustworthiness(
+                    X, X @ np.random.default_rng(0).normal(size=(X.shape[1], 2))
+                ),
+            )
             for label, module in {
                 "scikit-learn": "sklearn.manifold",
                 "lowdim": "lowdim.manifold",

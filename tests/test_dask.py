@@ -63,6 +63,7 @@ def test_small_components_sparse_blocks_and_unknown_sizes(rng):
         )
 
 
+@pytest.mark.filterwarnings("ignore:Sending large graph")
 @pytest.mark.parametrize("solver", ["auto", "randomized"])
 def test_wide_data(solver, rng):
     X = with_singular_values(0.6 ** np.arange(40), 400, 4200, rng)

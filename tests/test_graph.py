@@ -57,6 +57,15 @@ def test_the_worst_case_of_label_correction(rng):
     assert np.array_equal(shortest_paths(graph)[:n, :n], np.abs(place[:, None] - place))
 
 
+def test_the_worst_case_of_batched_dijkstra():
+    # Most edges are long, so the whole tangle of short ones falls within one step.
+    n = 300
+    i, j = np.triu_indices(n, 1)
+    tangle = sp.csr_array((1e-9 * (j - i) ** 2.0, (i, j)), (n, n))
+    graph = sp.block_diag([tangle, sp.csr_array(np.ones((400, 400)))])
+    assert_close(shortest_paths(graph, 0, method="D")[:n], 1e-9 * np.arange(n))
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_stored_zeros_are_edges_and_dense_zeros_are_not(method):
     graph = sp.csr_array(([0.0, 2], ([0, 1], [1, 2])), (3, 3))

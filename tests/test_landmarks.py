@@ -8,6 +8,7 @@ from scipy.spatial import procrustes
 from scipy.spatial.distance import cdist, pdist
 from sklearn.base import clone
 from sklearn.datasets import load_digits
+from sklearn.kernel_ridge import KernelRidge
 
 MODELS = [
     KernelPCA(2),
@@ -58,10 +59,17 @@ def test_enough_landmarks_to_span_the_columns_give_pca(model):
 
 def test_nystrom_eigenvalues_and_pre_images():
     digits, exact = load_digits().data, KernelPCA(10, kernel="rbf", gamma=2e-4)
-    model = with_landmarks(exact, 400, fit_inverse_transform=True, alpha=0.01).fit(digits)
+    model = with_landmarks(exact, 400).fit(digits)
     np.testing.assert_allclose(model.eigenvalues_, exact.fit(digits).eigenvalues_, rtol=0.01)
     assert_close(model.eigenvectors_.T @ model.eigenvectors_, np.eye(10), 1e-8)
-    assert -model.score(digits) < 0.4 * digits.var(0).mean()
+    rebuilding = KernelPCA(3, kernel="rbf", fit_inverse_transform=True, alpha=1e-3)
+    fitted = with_landmarks(rebuilding, 300).fit(X)
+    rows = X[fitted.landmark_indices_]
+    ridge = KernelRidge(kernel="rbf", gamma=1 / 3, alpha=1e-3).fit(
+        fitted.transform(rows), rows - rows.mean(0)
+    )
+    Y = fitted.transform(X)
+    assert_close(fitted.inverse_transform(Y), ridge.predict(Y) + rows.mean(0), 1e-8)
 
 
 def test_a_few_outliers_do_not_spoil_the_choice(rng):

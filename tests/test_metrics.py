@@ -23,6 +23,19 @@ def test_rank_scores_equal_scikit_learns(given):
     assert_close(metrics.continuity(X, Y), manifold.trustworthiness(Y, X), 1e-14)
 
 
+@pytest.mark.parametrize("kind", ["smooth", "ties", "far clusters", "outlier"])
+def test_ranks_from_float_bounds_are_exact(kind, rng):
+    wide = rng.normal(size=(700, 70))
+    data = {
+        "smooth": wide,
+        "ties": 1.0 * (wide > 2),
+        "far clusters": wide + 1e5 * (np.arange(700) % 3)[:, None],
+        "outlier": np.r_[wide[1:], np.full((1, 70), 2.0**100)],
+    }[kind]
+    expected = metrics.trustworthiness(cdist(data, data), wide[:, :2], metric="precomputed")
+    assert metrics.trustworthiness(data, wide[:, :2]) == expected
+
+
 def test_neighbor_recall(given):
     data, metric, meaning = given
     shared = [

@@ -174,6 +174,13 @@ def test_the_progress_bar_is_for_long_fits_on_a_terminal(terminal, delay, shown,
     assert ("geodesics" in stream.getvalue()) == shown == bool(stream.getvalue())
 
 
+@pytest.mark.parametrize("stream", [None, object()])
+def test_a_long_fit_survives_any_standard_error(stream, monkeypatch):
+    monkeypatch.setattr(sys, "stderr", stream)
+    monkeypatch.setattr(_progress, "BAR_DELAY_SECONDS", 0)
+    assert lowdim.PCA(2).fit_transform(X).shape == (len(X), 2)
+
+
 def test_the_profile_names_the_phases():
     with lowdim.profile() as seconds:
         clone(ESTIMATORS["isomap"]).fit(X)

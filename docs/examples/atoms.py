@@ -13,6 +13,7 @@ from matplotlib import pyplot as plt
 def build() -> Any:
     """Graphene, a nanotube, a carbon chain and a block of copper, tilted and warm."""
     sheet = ase.build.graphene(size=(14, 14, 1))
+    sheet.rotate(90, "x")
     tube = ase.build.nanotube(10, 10, length=12)
     chain = ase.Atoms("C24", [(0, 0, 1.3 * i) for i in range(24)])
     block = ase.build.bulk("Cu", cubic=True).repeat(4)
@@ -39,6 +40,6 @@ for kind in np.unique(kinds):
 ase.io.write("sheets.xyz", atoms[dimensions == 2])
 
 figure, ax = plt.subplots(figsize=(11, 4), layout="constrained")
-view = atoms.positions @ [[1, 0], [0, 0.7], [0, 0.7]]
+view = atoms.positions[:, [0, 2]]
 lowdim.plot.embedding(view, kinds, ax=ax).set_aspect("equal")
 figure.savefig("atoms.png", dpi=90)

@@ -14,7 +14,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument(
     "data",
     nargs="?",
-    help="an .npz file with square images X and people y; by default the Olivetti faces are downloaded",
+    help="an .npz file with square images X and people y; or download the Olivetti faces",
 )
 if path := parser.parse_args().data:
     stored = np.load(path)

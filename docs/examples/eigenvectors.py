@@ -13,7 +13,7 @@ print("A = P diag(eigenvalues) P^-1:", np.allclose(P * values @ np.linalg.inv(P)
 
 # Any matrix rotates, scales along the axes, and rotates again.
 U, s, Vt = svd([[1.6, 0.9], [0.2, 0.9]])
-if np.linalg.det(U) < 0:  # a pair of reflections would do as well, but is harder to follow
+if np.linalg.det(U) < 0:  # a pair of reflections would do too, but is harder to follow
     U[:, 1], Vt[1] = -U[:, 1], -Vt[1]
 steps = {
     "start": np.eye(2),

@@ -45,6 +45,5 @@ lowdim.plot.embedding(placed, new_types, title="new cells, placed by transform",
 figure.savefig("single_cells.png", dpi=90)
 if types is not None:
     nearest = lowdim.neighbors.knn(fitted, 1, queries=placed)[1][:, 0]
-    print(
-        f"{(types[~is_new][nearest] == new_types).mean():.1%} of new cells land beside their own type"
-    )
+    agree = types[~is_new][nearest] == new_types
+    print(f"{agree.mean():.1%} of new cells land beside their own type")

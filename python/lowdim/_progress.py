@@ -39,9 +39,8 @@ def profile() -> Iterator[dict[str, float]]:
 def _is_watched() -> bool:
     """Whether standard error is a terminal or a notebook's cell."""
     stream = sys.stderr
-    return stream is not None and (
-        type(stream).__module__.startswith("ipykernel") or stream.isatty()
-    )
+    # Programs put all sorts of objects there, or None.
+    return type(stream).__module__.startswith("ipykernel") or getattr(stream, "isatty", bool)()
 
 
 class _Listener:

@@ -1,54 +1,61 @@
-// Dijkstra's algorithm on a radix heap.
+// Shortest paths from one source: Dijkstra's algorithm on a radix heap.
 #pragma once
 
 #include <array>
 #include <bit>
+#include <span>
 
 #include "lowdim/support/simd.hpp"
 #include "lowdim/support/sparse.hpp"
 
 namespace lowdim {
 
-/// Distances that are not negative order as their bits do, and never fall below the last one taken.
-/// Bucket b holds those whose highest bit that differs from that one's is bit b - 1.
+/// A vertex's key is its distance in whole `step`s, so that a batch of vertices comes due together
+/// and their edges can be fetched ahead. One that then improves is simply taken again
+/// (delta-stepping). With a step of zero, the key is the distance's bits and each is taken once.
 class Dijkstra {
 public:
-    void reset(SparseView graph) {
-        graph_ = graph, last_ = 0, filled_ = 0;
+    /// About half the typical edge: wider steps make larger batches, but more repeats.
+    static double step_for(SparseView graph) {
+        std::vector<double> sample;
+        for (Index e = 0; e < graph.entries(); e += 1 + graph.entries() / 255)
+            sample.push_back(graph.values[e]);
+        std::ranges::sort(sample);
+        return sample.empty() ? 0 : sample[sample.size() / 2] / 2;
+    }
+
+    struct Seed {
+        double distance;
+        Id vertex;
+    };
+
+    /// The distance of every vertex from a source that enters the graph at the `seeds`.
+    const std::vector<double>& run(SparseView graph, std::span<const Seed> seeds, double step) {
+        graph_ = graph, rate_ = step > 1e-300 ? 1 / step : 0, last_ = 0, filled_ = 0;
         distances_.assign(graph.rows, infinity);
-    }
-
-    /// Lets the source reach `vertex` at `distance`.
-    LOWDIM_INLINE void offer(Id vertex, double distance) {
-        if (distance < distances_[vertex]) file({key_of(distances_[vertex] = distance), vertex});
-    }
-
-    /// The distance of every vertex.
-    const std::vector<double>& run() {
-        while (!buckets_[0].empty() || refill()) {
-            const Entry entry = buckets_[0].back();
-            buckets_[0].pop_back();
-            const double distance = distances_[entry.vertex];
-            if (key_of(distance) != entry.key) continue;
-            for (Index e = graph_.starts[entry.vertex], last = graph_.starts[entry.vertex + 1];
-                 e < last; ++e)
-                offer(graph_.indices[e], distance + graph_.values[e]);
+        for (std::vector<Seed>& bucket : buckets_) bucket.clear();
+        for (const Seed seed : seeds)
+            if (seed.distance < distances_[seed.vertex])
+                distances_[seed.vertex] = std::abs(seed.distance), file(seed);
+        for (Index taken = 0; !buckets_[0].empty() || refill(); batch_.clear()) {
+            batch_.swap(buckets_[0]);
+            // Regions whose edges are far shorter than the step would repeat without end.
+            if (rate_ > 0 && (taken += std::ssize(batch_)) > 8 * graph.rows)
+                return batch_.clear(), run(graph, seeds, 0);
+            take_batch();
         }
         return distances_;
     }
 
 private:
-    struct Entry {
-        std::uint64_t key;
-        Id vertex;
-    };
-
-    static std::uint64_t key_of(double distance) {
-        return std::bit_cast<std::uint64_t>(std::abs(distance));
+    std::uint64_t key_of(double distance) const {
+        return rate_ > 0 ? std::uint64_t(std::int64_t(std::min(distance * rate_, 4e18)))
+                         : std::bit_cast<std::uint64_t>(std::abs(distance));
     }
 
-    LOWDIM_INLINE void file(Entry entry) {
-        const auto bucket = std::bit_width(entry.key ^ last_);
+    /// Keys never fall below `last_`. Bucket b holds those that first differ from it in bit b - 1.
+    LOWDIM_INLINE void file(Seed entry) {
+        const auto bucket = std::bit_width(key_of(entry.distance) ^ last_);
         buckets_[bucket].push_back(entry);
         filled_ |= std::uint64_t(1) << bucket;
     }
@@ -56,24 +63,58 @@ private:
     /// Spreads the lowest bucket over those below it, around its least entry.
     bool refill() {
         if ((filled_ &= ~std::uint64_t(1)) == 0) return false;
-        std::vector<Entry>& lowest = buckets_[std::countr_zero(filled_)];
+        std::vector<Seed>& lowest = buckets_[std::countr_zero(filled_)];
         filled_ &= filled_ - 1;
-        last_ = lowest[0].key;
-        for (const Entry entry : lowest) last_ = std::min(last_, entry.key);
-        for (const Entry entry : lowest) {
-            if (lowest.size() < 32) {
-                const Index first = graph_.starts[entry.vertex];
-                prefetch(graph_.indices + first), prefetch(graph_.values + first);
-            }
-            file(entry);
-        }
+        last_ = key_of(std::ranges::min(lowest, {}, &Seed::distance).distance);
+        for (const Seed entry : lowest) file(entry);
         lowest.clear();
         return true;
     }
 
+    /// Entries that have been overtaken are dropped first, and no step below has a branch to miss.
+    void take_batch() {
+        double* const distances = distances_.data();
+        Index count = 0;
+        for (const Seed entry : batch_) {
+            prefetch(graph_.starts + entry.vertex);
+            batch_[count] = entry;
+            count += entry.distance == distances[entry.vertex];
+        }
+        Index found = 0;
+        for (Index i = 0; i < count; ++i) {
+            const Index ahead = graph_.starts[batch_[std::min(i + 8, count - 1)].vertex];
+            prefetch(graph_.indices + ahead), prefetch(graph_.indices + ahead + 11);
+            prefetch(graph_.values + ahead), prefetch(graph_.values + ahead + 8);
+            const Index first = graph_.starts[batch_[i].vertex],
+                        last = graph_.starts[batch_[i].vertex + 1];
+            if (found + last - first > std::ssize(improved_))
+                improved_.resize(2 * (found + last - first));
+            Id* const improved = improved_.data();
+            const double own = distances[batch_[i].vertex];
+            for (Index e = first; e < last; ++e) {
+                const Id other = improved[found] = graph_.indices[e];
+                const double through = own + graph_.values[e], before = distances[other];
+                distances[other] = std::min(before, through);
+                found += through < before;
+            }
+        }
+        // A vertex that improved twice is filed once: its sign marks it meanwhile.
+        count = 0;
+        for (Index i = 0; i < found; ++i) {
+            double& distance = distances[improved_[count] = improved_[i]];
+            count += !std::signbit(distance);
+            distance = -std::abs(distance);
+        }
+        for (const Id vertex : std::span(improved_).first(count))
+            file({distances[vertex] = -distances[vertex], vertex});
+    }
+
     SparseView graph_;
     std::vector<double> distances_;
-    std::array<std::vector<Entry>, 64> buckets_;
+    std::array<std::vector<Seed>, 64> buckets_;
+    std::vector<Seed> batch_;
+    std::vector<Id> improved_;
+    double rate_ = 0;
     std::uint64_t last_ = 0, filled_ = 0;
 };
 

@@ -51,12 +51,13 @@ public:
 
     /// The same labels by Dijkstra's algorithm, one source after another.
     void dijkstra() {
+        const double step = Dijkstra::step_for(graph_);
         for (Index lane = 0; lane < width; ++lane) {
-            if (std::ranges::find(seeds_, lane, &Seed::lane) == seeds_.end()) continue;
-            single_.reset(graph_);
+            std::vector<Dijkstra::Seed> own;
             for (const Seed& s : seeds_)
-                if (s.lane == lane) single_.offer(s.vertex, s.distance);
-            const std::vector<double>& distances = single_.run();
+                if (s.lane == lane) own.push_back({s.distance, s.vertex});
+            if (own.empty()) continue;
+            const std::vector<double>& distances = single_.run(graph_, own, step);
             for (Index v = known_; v < graph_.rows; ++v) labels(v)[lane] = distances[v];
         }
     }

@@ -29,10 +29,9 @@ inline LandmarkPaths landmark_paths(SparseView graph, const std::vector<Index>& 
         const Context step = phase.at(double(first) / double(m));
         const Index count = std::min(wave, m - first);
         parallel_for<Dijkstra>(step, count, [&](Index l, Dijkstra& search) {
-            search.reset(local);
-            search.offer(place[landmarks[first + l]], 0);
-            std::ranges::transform(search.run(), &found(l, 0),
-                                   [&](double d) { return float(d * scale); });
+            const Dijkstra::Seed source[] = {{0, place[landmarks[first + l]]}};
+            std::ranges::transform(search.run(local, source, Dijkstra::step_for(local)),
+                                   &found(l, 0), [&](double d) { return float(d * scale); });
         });
         parallel_ranges(step, n, 4096, [&](Range vertices) {
             for (Index v = vertices.begin; v < vertices.end; ++v)

@@ -135,9 +135,11 @@ inline void join_matrix(Summary& summary, const Rows& factor, const Vector& betw
 /// The summary with the rows of `x` added.
 inline Summary with_rows(Summary summary, const Data& x, const Context& context = {}) {
     using enum SummaryForm;
-    const Index d = summary.count > 0 ? summary.mean.size() : x.cols();
+    const Index d = x.cols();
+    require(summary.count == 0 || d == summary.mean.size(), "X has ", d, " features, but ",
+            summary.mean.size(), " are expected");
     const Context phase = context.phase("summary");
-    const ColumnSummary columns = check_rows(x, d, phase);
+    const ColumnSummary columns = check_samples(x, phase);
     const Vector squares = detail::column_squares(x, columns.mean, phase);
     if (summary.count == 0) {
         require_at_least("rank", double(summary.rank), 1);

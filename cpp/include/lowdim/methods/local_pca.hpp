@@ -90,7 +90,12 @@ private:
         // Negated, the eigenvalues come in falling order, and the axes that the data lacks last.
         const double beyond = scatter.trace() > 0 ? scatter.trace() : 1;
         for (Index c = d; c < 3; ++c) scatter(c, c) = -beyond;
-        const Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d> eigen((-scatter).eval());
+        const Eigen::Matrix3d negated = -scatter;
+        Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d> eigen;
+        // The closed form loses digits as two eigenvalues meet.
+        const Eigen::Vector3d rough = eigen.computeDirect(negated).eigenvalues();
+        if (!(std::min(rough[1] - rough[0], rough[2] - rough[1]) > 1e-3 * beyond))
+            eigen.compute(negated);
         const Eigen::Vector3d values = -eigen.eigenvalues();
         record(i, count, {values.data(), std::size_t(d)}, eigen.eigenvectors());
     }
@@ -150,8 +155,8 @@ inline LocalPca local_pca(const Data& x, const LocalPcaOptions& options = {},
         const auto sink = [&](Index i, const std::vector<Candidate>& neighbors) {
             if (i >= n) return;
             axes(i, neighbors);
-            for (const Candidate neighbor : neighbors)
-                furthest[i] = std::max(furthest[i], neighbor.distance);
+            if (result.radius == infinity)
+                furthest[i] = std::max_element(neighbors.begin(), neighbors.end())->distance;
         };
         detail::search_squared({points}, wanted, sink, context.phase("local axes"));
         return std::sqrt(furthest.maxCoeff());

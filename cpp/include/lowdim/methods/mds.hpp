@@ -59,9 +59,13 @@ inline std::optional<SymmetricTiles> pair_weights(SymmetricTiles& delta, const M
     const bool precomputed = options.metric.kind == MetricKind::precomputed,
                ordinal = options.smacof.ordinal;
     bool any_missing = false;
+    double largest = 0;
     if (precomputed)
-        for_each_pair(delta, context,
-                      [&](Index, Index, double d) { any_missing |= is_missing(d, ordinal); });
+        for_each_pair(delta, context, [&](Index, Index, double d) {
+            any_missing |= is_missing(d, ordinal), largest = std::max(largest, d);
+        });
+    require(largest == 0 || largest > 1e-140,
+            "Input X has values too small to square (below 1e-140); rescale it");
     if (!any_missing && !options.weights) return {};
     require_memory(4 * SymmetricTiles::bytes(n), message("Weighted MDS of ", n, " rows"),
                    use_landmarks);

@@ -183,7 +183,11 @@ inline PcaFit fit_pca(const Data& x, const PcaOptions& options = {}, const Conte
         const double rest = axes.total - fit.singular_values.squaredNorm();
         // Where that difference has cancelled, the residuals are measured.
         if (rest > (x.is_float32() ? 1e-3 : 1e-7) * axes.total) return rest;
-        return fit.reconstruction_error(x, context).sum() * double(x.cols());
+        const Index block = std::max<Index>(256, (1 << 21) / x.cols());
+        double errors = 0;
+        for (Index b = 0; b < ceil_div(n, block); ++b)
+            errors += fit.reconstruction_error(x.select_rows(piece(b, block, n)), context).sum();
+        return errors * double(x.cols());
     });
     return fit;
 }

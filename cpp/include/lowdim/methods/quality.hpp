@@ -1,7 +1,8 @@
-// Scores for an embedding. Pairs are visited a strip at a time, so memory is linear in n.
+// Scores for an embedding. Pairs are visited a tile at a time, so memory is linear in n.
 // `metric` applies to the data; the embedding is always Euclidean.
 #pragma once
 
+#include "lowdim/neighbors/ranks.hpp"
 #include "lowdim/neighbors/search.hpp"
 
 namespace lowdim {
@@ -19,31 +20,15 @@ inline void check_embedding(const Data& x, const Data& embedding, const Metric& 
 
 /// 1 less the scaled sum of how far past k each row's nearest in `shown` rank in `ranked`.
 inline double rank_score(const Data& shown, const Metric& shown_metric, const Data& ranked,
-                         Metric metric, Index k, const Context& context) {
+                         const Metric& metric, Index k, const Context& context) {
     const Index n = shown.rows();
     require(2 * k < n, "n_neighbors (", k, ") should be less than n_samples / 2 (", double(n) / 2,
             ")");
     const Matrix<Id> nearest = nearest_neighbors({shown}, k, shown_metric, context).indices;
-    if (metric.resolved() == MetricKind::euclidean) metric.kind = MetricKind::sqeuclidean;
-    std::atomic<Index> penalty = 0;
-    for_each_strip(distances(ranked, metric, context), context.phase("ranks"),
-                   [&](Range rows, View<double> strip) {
-                       Index sum = 0;
-                       for (Index i = rows.begin; i < rows.end; ++i) {
-                           double* const row = strip.row(i - rows.begin);
-                           row[i] = infinity;
-                           for (const Id j : nearest.row(i)) {
-                               // Of equally distant rows, the lower index ranks first.
-                               const double own = row[j];
-                               Index rank = 1;
-                               for (Index other = 0; other < j; ++other) rank += row[other] <= own;
-                               for (Index other = j + 1; other < n; ++other)
-                                   rank += row[other] < own;
-                               sum += std::max<Index>(rank - k, 0);
-                           }
-                       }
-                       penalty += sum;
-                   });
+    const Index penalty =
+        (neighbor_ranks(ranked, nearest, metric, context).cast<Index>().array() - k)
+            .max(Index(0))
+            .sum();
     return 1 - 2 * double(penalty) / (double(n) * double(k) * double(2 * n - 3 * k - 1));
 }
 

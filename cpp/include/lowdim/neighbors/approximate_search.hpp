@@ -65,7 +65,8 @@ public:
             std::ranges::sort(order, {}, [&](Id b) { return closest[b]; });
             CandidateLists lists(space_, k_, rows);
             CandidateLists::Scratch scratch;
-            for (const Id b : order) lists.scan(visitors[b], blocks_.block(b), false, scratch);
+            for (const Id b : order)
+                scan_block(space_, visitors[b], blocks_.block(b), false, lists, scratch);
             lists.report(rows, sink, scratch);
         });
     }

@@ -11,6 +11,8 @@ namespace lowdim {
 /// through the same arithmetic as points, so rounding never puts a box beyond a point inside it.
 class KdTree {
 public:
+    static constexpr Index leaf_size = 32;
+
     KdTree(const Data& x, const Context& context) : dims_(x.cols()), tree_(x.rows(), leaf_size) {
         const Rows points = x.dense();
         tree_.split_widest<double>(points, context);
@@ -54,9 +56,35 @@ public:
         if (far < found.worst()) search(query, skipped, rule, found, second);
     }
 
-private:
-    static constexpr Index leaf_size = 32;
+    /// The leaves that may hold a point within `limit` of the leaf that holds a position.
+    template <class Rule>
+    void leaves_within(Index position, double limit, const Rule& rule,
+                       std::vector<Id>& found) const {
+        const Id own = tree_.leaves()[position / leaf_size];
+        found.clear();
+        for (Id node = 0; node < std::ssize(tree_.nodes());) {
+            Doubles sum = 0.0;
+            for (Index c = 0; c < dims_; ++c)
+                sum = rule.step(
+                    sum,
+                    std::max({low_(node, c) - high_(own, c), low_(own, c) - high_(node, c), 0.0}),
+                    0.0);
+            const bool within = sum.first() <= limit;
+            if (within && tree_.is_leaf(node)) found.push_back(node);
+            node = within ? node + 1 : tree_.nodes()[node].next;
+        }
+    }
 
+    /// As `search`, among some leaves only.
+    template <class Rule, class Found>
+    void search_leaves(const double* query, Id skipped, const Rule& rule, Found& found,
+                       const std::vector<Id>& leaves) const {
+        for (const Id leaf : leaves)
+            if (bound(leaf, query, rule).distance <= found.worst().distance)
+                scan(tree_.nodes()[leaf], query, skipped, rule, found);
+    }
+
+private:
     /// The best that any point of a node can be.
     template <class Rule>
     Candidate bound(Index node, const double* query, const Rule& rule) const {

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "lowdim/support/data.hpp"
+#include "lowdim/support/simd.hpp"
 
 namespace lowdim {
 
@@ -90,13 +91,10 @@ public:
         found_.clear();
     }
     Candidate worst() const { return worst_; }
-    void offer(Candidate candidate) {
+    LOWDIM_INLINE void offer(Candidate candidate) {
         if (!(candidate < worst_)) return;
         found_.push_back(candidate);
-        if (std::ssize(found_) <= 2 * k_) return;
-        std::nth_element(found_.begin(), found_.begin() + k_ - 1, found_.end());
-        found_.resize(k_);
-        worst_ = found_.back();
+        if (std::ssize(found_) > 2 * k_) thin_out();
     }
     const std::vector<Candidate>& result() {
         if (sorted_ || std::ssize(found_) > k_) sort_nearest(found_, k_);
@@ -104,6 +102,12 @@ public:
     }
 
 private:
+    void thin_out() {
+        std::nth_element(found_.begin(), found_.begin() + k_ - 1, found_.end());
+        found_.resize(k_);
+        worst_ = found_.back();
+    }
+
     Index k_ = 0;
     bool sorted_ = true;
     Candidate worst_ = {};

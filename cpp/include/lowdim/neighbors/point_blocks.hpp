@@ -115,7 +115,41 @@ public:
     const Search& search() const { return search_; }
     const PointBlocks& training() const { return *training_; }
     const PointBlocks& sought() const { return queries_ ? *queries_ : *training_; }
-    double scale() const { return scale_; }
+    Index dims() const { return search_.training.cols(); }
+
+    /// A half squared distance from float products errs by less than this times the half norms.
+    float error() const { return float(dims() + 16) * 0x1p-24f; }
+    static constexpr float underflow = 1e-30f;
+    float upper_bound(Index position, Index other, float lower_bound) const {
+        return lower_bound + underflow +
+               2 * error() * (sought().half_norms()[position] + training_->half_norms()[other]);
+    }
+    /// Half a squared distance of the data in the blocks' units, rounded up.
+    float in_block_units(double squared) const {
+        return float(squared * square(scale_) / 2 * (1 + 1e-6)) + underflow;
+    }
+
+    struct Scratch {
+        Buffer<double> own, other;
+    };
+    const double* sought_row(Index position, Scratch& scratch) const {
+        return search_.sought().row(sought().id(position), scratch.own);
+    }
+    /// From the data's own values, by direct differences.
+    LOWDIM_INLINE double squared_distance(const double* own, Id row, Scratch& scratch) const {
+        const double* const other = search_.training.row(row, scratch.other);
+        Doubles sums = 0.0;
+        Index c = 0;
+        for (; c + Doubles::size <= dims(); c += Doubles::size) {
+            const Doubles gap = Doubles::load(own + c) - Doubles::load(other + c);
+            sums = fma(gap, gap, sums);
+        }
+        for (; c < dims(); ++c) {
+            const Doubles gap = (Doubles::ramp(0) < 1.0) & (own[c] - other[c]);
+            sums = fma(gap, gap, sums);
+        }
+        return sums.sum();
+    }
 
 private:
     /// The medians of a sample: unlike the mean, outliers cannot drag them away from the bulk.

@@ -44,14 +44,24 @@ template <class Found, class Rule, class Wanted>
 void search_tree(const Search& search, Rule rule, Wanted wanted, const NeighborSink& sink,
                  const Context& context) {
     const KdTree tree(search.training, context);
-    parallel_ranges<Found>(context.main_loop(), search.sought().rows(), 128,
+    parallel_ranges<Found>(context.main_loop(), search.sought().rows(), 4 * KdTree::leaf_size,
                            [&](Range part, Found& found) {
                                Buffer<double> scratch;
+                               std::vector<Id> leaves;
                                for (Index i = part.begin; i < part.end; ++i) {
                                    const Id row = search.is_self() ? tree.order()[i] : Id(i);
+                                   const double* const query = search.sought().row(row, scratch);
                                    found.reset(wanted);
-                                   tree.search(search.sought().row(row, scratch),
-                                               search.is_self() ? row : -1, rule, found);
+                                   // Within a fixed radius, the points of a leaf can share one walk
+                                   // through the tree.
+                                   if (const double radius = found.worst().distance;
+                                       search.is_self() && radius < infinity) {
+                                       if (i % KdTree::leaf_size == 0)
+                                           tree.leaves_within(i, radius, rule, leaves);
+                                       tree.search_leaves(query, row, rule, found, leaves);
+                                   } else {
+                                       tree.search(query, search.is_self() ? row : -1, rule, found);
+                                   }
                                    sink(row, found.result());
                                }
                            });

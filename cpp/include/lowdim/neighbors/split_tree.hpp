@@ -62,16 +62,20 @@ public:
         split(context, [&](std::span<Keyed> own) {
             Index axis = 0;
             T widest = 0, origin = 0;
+            // A few dozen points tell the axis well enough.
+            const std::size_t stride = 1 + own.size() / 64;
             for (Index c = 0; c < points.cols; ++c) {
                 T low = points(own[0].id, c), high = low;
-                for (const Keyed& p : own)
-                    low = std::min(low, points(p.id, c)), high = std::max(high, points(p.id, c));
+                for (std::size_t i = 0; i < own.size(); i += stride)
+                    low = std::min(low, points(own[i].id, c)),
+                    high = std::max(high, points(own[i].id, c));
                 if (high - low > widest)
                     axis = c, widest = high - low, origin = points(own[own.size() / 2].id, c);
             }
             // Keys relative to one of the points keep their resolution in float.
-            const double scale = widest > 1e-290 ? 1e15 / double(widest) : 0;
-            for (Keyed& p : own) p.key = float(double(points(p.id, axis) - origin) * scale);
+            const double scale = widest > 1e-290 ? 1 / double(widest) : 1;
+            for (Keyed& p : own)
+                p.key = float(std::clamp(double(points(p.id, axis) - origin) * scale, -1e38, 1e38));
         });
     }
 

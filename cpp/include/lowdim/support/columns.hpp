@@ -70,8 +70,8 @@ inline void sum_deviations(const Data& x, const Vector& first, ColumnSummary& to
     const Index strip = std::clamp<Index>(4096 / d, 4, 64);
     Rows sums = Rows::Zero(ceil_div(n, grain), d), spreads = sums;
     parallel_ranges<Buffer<double>>(context, n, grain, [&](Range rows, Buffer<double>& scratch) {
-        double* __restrict sum = &sums(rows.begin / grain, 0);
-        double* __restrict spread = &spreads(rows.begin / grain, 0);
+        Eigen::RowVectorXd own_sum = Eigen::RowVectorXd::Zero(d), own_spread = own_sum;
+        double* __restrict sum = own_sum.data(), * __restrict spread = own_spread.data();
         for (Index top = rows.begin; top < rows.end; top += strip) {
             const ConstView tile = x.block({top, std::min(top + strip, rows.end)}, {0, d}, scratch);
             for (Index i = 0; i < tile.rows; ++i)
@@ -81,6 +81,7 @@ inline void sum_deviations(const Data& x, const Vector& first, ColumnSummary& to
                     spread[j] = std::max(spread[j], std::abs(deviation));
                 }
         }
+        sums.row(rows.begin / grain) = own_sum, spreads.row(rows.begin / grain) = own_spread;
     });
     total.mean = sums.colwise().sum();
     total.spread = spreads.colwise().maxCoeff();
