@@ -17,8 +17,5 @@ def test_a_folder_includes_only_from_those_below_it():
 
 
 def test_there_is_one_parallel_loop():
-    # The other region only keeps Eigen from starting threads.
-    assert [h.name for h in HEADERS if "#pragma omp" in h.read_text()] == [
-        "eig.hpp",
-        "parallel.hpp",
-    ]
+
+    assert [h.name for h in HEADERS if "#pragma omp" in h.read_text()] == ["parallel.hpp"]

@@ -50,6 +50,11 @@ def test_recovers_flat_coordinates(method):
     assert degrees_from_flat(LLE(n_neighbors=12, method=method).fit_transform(plane), flat) < 0.5
 
 
+def test_a_large_sheet_with_wide_neighborhoods():
+    X, flat = sheet(40_000)
+    assert degrees_from_flat(LLE(n_neighbors=30, method="ltsa").fit_transform(X), flat) < 0.1
+
+
 def test_a_point_that_is_nobodys_neighbor_does_not_take_an_axis():
     flat = np.r_[sheet(300)[1], [[4, 1]]]
     assert 300 not in nearest(flat, 10)[1]

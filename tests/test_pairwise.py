@@ -14,6 +14,7 @@ METRICS = [
     ("cosine", {}),
     ("correlation", {}),
     ("minkowski", {"p": 3.5}),
+    ("minkowski", {"p": 3}),
     ("minkowski", {"p": 1}),
     ("canberra", {}),
 ]

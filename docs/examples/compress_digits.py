@@ -25,7 +25,7 @@ print(
 )
 
 figure = plt.figure(figsize=(11, 5.5), layout="constrained")
-top, bottom = figure.subfigures(2)
+top, bottom = figure.subfigures(2, squeeze=False)[:, 0]
 lowdim.plot.cumulative_variance(lowdim.PCA().fit(X), 0.95, ax=top.subplots())
 lowdim.plot.reconstructions(pca, X, axes=bottom.subplots(2, 10))
 figure.savefig("compress_digits.png", dpi=90)

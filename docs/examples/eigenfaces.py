@@ -27,7 +27,7 @@ pca = lowdim.PCA(2).fit(pictures)
 print("error of each reconstruction:", pca.reconstruction_error(pictures).round(4))
 
 figure = plt.figure(figsize=(12, 6), layout="constrained")
-top, bottom = figure.subfigures(2)
+top, bottom = figure.subfigures(2, squeeze=False)[:, 0]
 left, right = bottom.subfigures(1, 2, width_ratios=(3, 7))
 lowdim.plot.reconstructions(pca, pictures, axes=top.subplots(2, 10))
 lowdim.plot.components(pca, axes=left.subplots(1, 3))

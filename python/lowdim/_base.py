@@ -16,6 +16,7 @@ from ._measures import with_function
 from ._progress import running
 from ._rules import Rule
 from ._types import Array, Context, Fields, Matrix, MatrixLike
+from .neighbors import NeighborIndex
 
 #: Raise this when the stored state changes, and migrate the older versions in `__setstate__`.
 FORMAT_VERSION = 1
@@ -209,3 +210,13 @@ class Embedder(Transformer):
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = tags.input_tags.positive_only = self._takes_distances()
         return tags
+
+
+class NeighborEmbedder(Embedder):
+    """One whose model also holds the settings of a neighbour search."""
+
+    @property
+    def nbrs_(self) -> NeighborIndex:
+        """Searches among the training rows."""
+        with self._running() as context:
+            return NeighborIndex(self._training_rows(context), self._model, self.n_jobs)

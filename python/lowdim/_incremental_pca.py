@@ -138,7 +138,8 @@ class IncrementalPCA(LinearModel):
         rows, cols = summary["count"], len(summary["mean"])
         if (self.n_components or 0) > cols:
             raise ValueError(f"n_components={self.n_components} invalid for n_features={cols}")
-        self._summary, self._made_when_read = summary, {}
+        self._summary = summary
+        self._made_when_read: Fields = {}
         self._precision: Array = np.empty(0, float_type(X))
         self.is_exact_ = summary["form"] != "low_rank"
         self.n_samples_seen_, self.var_ = rows, summary["squares"] / rows

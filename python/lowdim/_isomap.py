@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from ._base import Embedder
+from ._base import NeighborEmbedder
 from ._dispatch import core
 from ._input import like
 from ._kernel_pca import KernelPCA
@@ -30,10 +30,9 @@ from ._rules import (
 )
 from ._types import Array, Context, Fields, Matrix, Measure, Seed
 from .graph import PATH_METHOD, describe_neighborhood
-from .neighbors import NeighborIndex
 
 
-class Isomap(Embedder):
+class Isomap(NeighborEmbedder):
     """Classical scaling of the shortest paths through a neighbour graph.
 
     A graph that falls into pieces is joined at their closest points, with a warning.
@@ -164,12 +163,6 @@ class Isomap(Embedder):
             return inner
 
         return self._on_demand("kernel_pca", make)
-
-    @property
-    def nbrs_(self) -> NeighborIndex:
-        """Searches among the training rows."""
-        with self._running() as context:
-            return NeighborIndex(self._training_rows(context), self._model, self.n_jobs)
 
     def _fit(self, X: Matrix, context: Context) -> None:
         model = describe_metric(X, self.metric, self.metric_params, self.p)

@@ -3,16 +3,15 @@
 import warnings
 from typing import Any, ClassVar
 
-from ._base import Embedder
+from ._base import NeighborEmbedder
 from ._dispatch import core
 from ._input import like
 from ._measures import METRIC, describe_metric, with_function
 from ._rules import KEYWORDS, N_JOBS, NEIGHBORS_ALGORITHM, SEED, Rule, at_least, one_of, whole
 from ._types import Array, Context, Fields, Matrix, MatrixLike, Measure, Seed
-from .neighbors import NeighborIndex
 
 
-class LocallyLinearEmbedding(Embedder):
+class LocallyLinearEmbedding(NeighborEmbedder):
     """Flattens a manifold so that each neighbourhood keeps its linear structure.
 
     Groups of rows that share no neighbours are embedded one by one and laid side by side, with a
@@ -107,12 +106,6 @@ class LocallyLinearEmbedding(Embedder):
         self.n_jobs = n_jobs
         self.metric = metric
         self.metric_params = metric_params
-
-    @property
-    def nbrs_(self) -> NeighborIndex:
-        """Searches among the training rows."""
-        with self._running() as context:
-            return NeighborIndex(self._training_rows(context), self._model, self.n_jobs)
 
     def _fit(self, X: Matrix, context: Context) -> None:
         model = describe_metric(X, self.metric, self.metric_params) | self._parameters(

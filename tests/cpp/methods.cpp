@@ -47,7 +47,7 @@ void check_route(const char* name, const std::function<std::pair<Rows, Rows>(con
     check(same(placed, fitted.topRows(placed.rows()), tolerance), name, __FILE__, __LINE__);
     check(same(run({.threads = 3}).first, fitted), name, __FILE__, __LINE__);
     for (const int threads : {1, 3}) {
-        Index left = threads == 1 ? polls / 2 : 3;
+        Index left = threads == 1 ? polls / 3 : 3;
         const Context impatient{threads, [&](const Progress&) { return --left > 0; }};
         check(throws<Cancelled>([&] { run(impatient); }), name, __FILE__, __LINE__);
     }

@@ -69,6 +69,17 @@ void test_parallel_for() {
         "task 777"));
 }
 
+void test_abandoning_work() {
+    CHECK(abandonable({}, [] { return 7; }) == 7);
+#ifdef _OPENMP
+    const auto gate = std::make_shared<std::promise<void>>();
+    const auto wait = [gate, opened = gate->get_future().share()] { return opened.wait(), 0; };
+    CHECK(throws<Cancelled>(
+        [&] { abandonable({.progress = [](const Progress&) { return false; }}, wait); }));
+    gate->set_value();
+#endif
+}
+
 void test_container_limits() {
     const auto root = std::filesystem::current_path() / "cgroup";
     const auto write = [&](const char* name, const char* text) {
@@ -110,6 +121,7 @@ void test_parts() {
     test_tree_forces<2>();
     test_tree_forces<3>();
     test_parallel_for();
+    test_abandoning_work();
     test_container_limits();
     test_offsets_past_32_bits();
 }

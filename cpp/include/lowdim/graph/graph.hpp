@@ -14,6 +14,7 @@ inline Sparse undirected(SparseView directed, const Context& context) {
     Sparse graph{directed.cols};
     graph.reserve(2 * directed.entries());
     for (Index i = 0; i < directed.rows; ++i) {
+        if (i % 256 == 0) context.poll();
         merge_rows(forward, i, backward, i, infinity, [&](Id j, double out, double in) {
             if (j != i) graph.add(j, std::min(out, in));
         });
@@ -115,11 +116,12 @@ inline Sparse joined_at_closest_points(SparseView graph, Components parts, const
 }
 
 /// The same graph with vertex `order[i]` renamed to i.
-inline Sparse renumbered(SparseView graph, const std::vector<Id>& order) {
+inline Sparse renumbered(SparseView graph, const std::vector<Id>& order, const Context& context) {
     const std::vector<Id> place = inverse_order(order);
     Sparse result{graph.cols};
     result.reserve(graph.entries());
     for (const Id v : order) {
+        if (result.rows() % 4096 == 0) context.poll();
         for (Index e = graph.starts[v]; e < graph.starts[v + 1]; ++e)
             result.add(place[graph.indices[e]], graph.values[e]);
         result.end_row();
@@ -128,11 +130,11 @@ inline Sparse renumbered(SparseView graph, const std::vector<Id>& order) {
 }
 
 /// Extends `queue`, whose vertices from `head` to `tail` are marked in `seen`, by breadth-first
-/// search, and returns the new tail. It needs a slot more than there are vertices, because the loop
-/// writes before it knows whether a vertex is new.
+/// search, up to the vertex at `stop`, and returns the new tail. It needs a slot more than there
+/// are vertices, because the loop writes before it knows whether a vertex is new.
 inline Index breadth_first(SparseView graph, std::vector<Id>& queue, Index head, Index tail,
-                           std::vector<char>& seen) {
-    for (; head < tail; ++head)
+                           std::vector<char>& seen, Index stop = std::numeric_limits<Id>::max()) {
+    for (; head < tail && head < stop; ++head)
         for (Index e = graph.starts[queue[head]], last = graph.starts[queue[head] + 1]; e < last;
              ++e) {
             const Id u = queue[tail] = graph.indices[e];
@@ -151,7 +153,10 @@ inline std::vector<Id> locality_order(SparseView graph, Index run, const Context
     for (Index v = 0, tail = 0; v < n; ++v) {
         if (std::exchange(seen[v], true)) continue;
         front[tail] = Id(v);
-        tail = breadth_first(graph, front, tail, tail + 1, seen);
+        for (Index head = tail++; head < tail; head += 4096) {
+            context.poll();
+            tail = breadth_first(graph, front, head, tail, seen, head + 4096);
+        }
     }
     front.pop_back();
     for (const Id seed : front) {

@@ -20,7 +20,7 @@ inline LandmarkPaths landmark_paths(SparseView graph, const std::vector<Index>& 
     const Index n = graph.rows, m = std::ssize(landmarks),
                 wave = 16 * ceil_div(context.thread_count(), 16);
     const std::vector<Id> order = locality_order(graph, 64, phase), place = inverse_order(order);
-    const Sparse local = renumbered(graph, order);
+    const Sparse local = renumbered(graph, order, phase);
     const double scale =
         normalizing_scale(*std::max_element(graph.values, graph.values + graph.entries()));
     LandmarkPaths paths{uninitialized<Matrix<float>>(n, m), 1 / scale};

@@ -97,7 +97,7 @@ inline Geodesics geodesics(SparseView graph, PathMethod method, const Context& c
         floyd_warshall(result.distances, phase);
     } else {
         result.order = locality_order(graph, LabelSweep::width, phase);
-        detail::fill_by_search(result.distances, renumbered(graph, result.order),
+        detail::fill_by_search(result.distances, renumbered(graph, result.order, phase),
                                method == PathMethod::dijkstra, phase);
     }
     // The two directions of a path add its edges in different orders.

@@ -61,16 +61,34 @@ public:
             bucket.start = std::exchange(count_, count_ + std::ssize(bucket.pairs));
     }
 
-    /// Sets the lower triangle of `targets` to the fit to the distances of `y`, or, without `y`, to
-    /// the dissimilarities. They are scaled to a weighted mean square of 1, or the map would shrink
-    /// away.
-    void update(const Rows* y, SymmetricTiles& targets, const Context& context) {
+    /// Sets the lower triangle of `targets` to the dissimilarities, with a weighted mean square
+    /// of 1.
+    void start(SymmetricTiles& targets, const Context& context) const {
+        const auto total = [&](auto term) {
+            return parallel_sum(context, std::ssize(buckets_), 1, [&](Range one) {
+                double sum = 0;
+                for (const Pair& pair : buckets_[one.begin].pairs) sum += pair.weight * term(pair);
+                return sum;
+            });
+        };
+        const double squares = total([](const Pair& pair) { return square(pair.delta); });
+        const double scale =
+            squares > 0 ? std::sqrt(total([](const Pair&) { return 1; }) / squares) : 0;
+        parallel_for(context, std::ssize(buckets_), [&](Index b) {
+            for (const Pair& pair : buckets_[b].pairs) targets(pair.i, pair.j) = scale * pair.delta;
+        });
+    }
+
+    /// Sets it to the fit to the distances of `y`, scaled likewise, or the map would shrink away.
+    void update(const Rows& y, SymmetricTiles& targets, const Context& context) {
         parallel_for<std::vector<std::pair<double, Pair>>>(
             context, std::ssize(buckets_),
             [&](Index b, auto& scratch) { pool_bucket(buckets_[b], y, scratch); });
         pools_.clear();
-        for (const Bucket& bucket : buckets_)
+        for (const Bucket& bucket : buckets_) {
+            context.poll();
             for (const Pool& pool : bucket.pools) absorb(pools_, pool);
+        }
         double squares = 0, weight = 0;
         for (const Pool& pool : pools_) squares += pool.sum * pool.mean(), weight += pool.weight;
         scale_ = squares > 0 ? std::sqrt(weight / squares) : 0;
@@ -136,13 +154,11 @@ private:
         return std::ranges::upper_bound(pools_, rank, {}, &Pool::end);
     }
 
-    void pool_bucket(Bucket& bucket, const Rows* y,
+    void pool_bucket(Bucket& bucket, const Rows& y,
                      std::vector<std::pair<double, Pair>>& tied) const {
         const auto value = [&](const Pair& pair) {
-            if (!y) return pair.delta;
             double squared = 0;
-            for (Index c = 0; c < y->cols(); ++c)
-                squared += square((*y)(pair.i, c) - (*y)(pair.j, c));
+            for (Index c = 0; c < y.cols(); ++c) squared += square(y(pair.i, c) - y(pair.j, c));
             return std::sqrt(squared);
         };
         std::vector<Pair>& pairs = bucket.pairs;

@@ -44,7 +44,7 @@ public:
     /// The Guttman transform G(Y) never raises the stress. Each step first tries to go further,
     /// along G's last change with Nesterov's momentum, and keeps that only if the stress falls.
     SmacofResult run(Rows start, const Context& context) {
-        if (isotonic_) isotonic_->update(nullptr, targets_, context);
+        if (isotonic_) isotonic_->start(targets_, context);
         State now = transform(std::move(start), context);
         Rows last_image = now.image;
         SmacofResult result;
@@ -76,7 +76,7 @@ private:
     };
 
     State evaluate(Rows y, const Context& context) {
-        if (isotonic_) isotonic_->update(&y, targets_, context);
+        if (isotonic_) isotonic_->update(y, targets_, context);
         return transform(std::move(y), context);
     }
 

@@ -85,7 +85,7 @@ private:
         const bool smooth = phase.rate > 50;
         phase.momentum = last ? (n < 2000 ? 0.9f : 0.95f) : smooth ? 0.8f : 0.5f;
         phase.longest_step = 3;
-        phase.refresh_interval = last ? 1 + (n >= 20'000) : smooth ? 3 : 1;
+        phase.refresh_interval = last ? 1 + (n >= 20'000) + (n >= 200'000) : smooth ? 3 : 1;
         phase.least_gain = std::min(n / 1e6, 0.015);
         phase.easing = last ? std::min<Index>(150, (schedule_.max_iter - 250) / 3) : 0;
         return phase;

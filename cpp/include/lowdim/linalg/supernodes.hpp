@@ -2,11 +2,8 @@
 // their rows (supernodes) and so can be stored and multiplied as dense blocks.
 #pragma once
 
-#include <Eigen/OrderingMethods>
-#include <Eigen/SparseCore>
-#include <utility>
-
 #include "lowdim/linalg/cholesky.hpp"
+#include "lowdim/linalg/ordering.hpp"
 
 namespace lowdim {
 
@@ -34,42 +31,6 @@ struct FactorStructure {
 };
 
 namespace detail {
-
-inline std::vector<Id> minimum_degree_order(SparseView a) {
-    require(a.entries() < std::numeric_limits<int>::max() / 2, "the matrix has too many entries");
-    Eigen::SparseMatrix<bool> lower(a.rows, a.rows);
-    lower.reserve(a.entries() / 2 + a.rows);
-    for (Index j = 0; j < a.rows; ++j) {
-        lower.startVec(j);
-        lower.insertBack(j, j) = true;
-        for (Index e = a.starts[j]; e < a.starts[j + 1]; ++e)
-            if (a.indices[e] > j) lower.insertBackByOuterInnerUnordered(j, a.indices[e]) = true;
-    }
-    lower.finalize();
-    Eigen::AMDOrdering<int>::PermutationType permutation;
-    Eigen::AMDOrdering<int>()(lower.selfadjointView<Eigen::Lower>(), permutation);
-    return {permutation.indices().begin(), permutation.indices().end()};
-}
-
-/// The same elimination, reordered so that each subtree of the elimination tree is contiguous.
-inline std::vector<Id> postordered(SparseView a, const std::vector<Id>& order) {
-    const Id n = Id(a.rows);
-    const std::vector<Id> place = inverse_order(order);
-    std::vector<Id> parent(n, n), ancestor(n, n), size(n + 1, 1), end(n + 1, n), result(n);
-    for (Id j = 0; j < n; ++j)
-        for (Index e = a.starts[order[j]]; e < a.starts[order[j] + 1]; ++e)
-            for (Id i = place[a.indices[e]]; i < j;) {
-                if (ancestor[i] == n) parent[i] = j;
-                i = std::exchange(ancestor[i], j);
-            }
-    for (Id j = 0; j < n; ++j) size[parent[j]] += size[j];
-    for (Id j = n - 1; j >= 0; --j) {
-        end[j] = end[parent[j]] - 1;
-        end[parent[j]] -= size[j];
-        result[end[j]] = order[j];
-    }
-    return result;
-}
 
 /// A column's rows are its own and its children's. It joins the supernode before it while that
 /// stores few explicit zeros, since wide blocks multiply much faster than narrow ones.
@@ -125,7 +86,7 @@ inline void find_supernodes(SparseView a, FactorStructure& s, const Context& con
 /// Plans the factorisation of a symmetric matrix, given with both triangles.
 inline FactorStructure analyze_pattern(SparseView a, const Context& context) {
     FactorStructure s;
-    s.order = detail::postordered(a, detail::minimum_degree_order(a));
+    s.order = elimination_order(a, context);
     s.place = inverse_order(s.order);
     detail::find_supernodes(a, s, context);
     std::vector<Id> owner(a.rows), height(s.nodes.size(), 0);

@@ -176,8 +176,9 @@ inline Rows mds_transform(const Data& training, const Metric& metric, const Rows
     const std::vector<Id> matches = matching_rows(training, queries, context);
     const Columns fixed = points;
     Rows places(queries.rows(), points.cols());
-    const Pairs delta =
+    Pairs delta =
         precomputed ? stored_pairs(queries) : distances(queries, training, metric, context);
+    delta.cost += 20'000;  // for the steps that place a row
     for_each_strip(delta, context.phase("layout"), [&](Range rows, ConstView strip) {
         Vector targets(strip.cols);
         for (Index i = rows.begin; i < rows.end; ++i) {

@@ -16,11 +16,12 @@ namespace detail {
 class ProbedSearch {
 public:
     ProbedSearch(const Data& x, Index k, const Context& context)
-        : space_({x}, context),
-          blocks_(space_.training()),
-          k_(k),
-          centres_(blocks_.count(), x.cols()) {
-        for (Index b = 0; b < blocks_.count(); ++b) centres_.row(b) = blocks_.centre(b);
+        : space_({x}, context), blocks_(space_.training()), k_(k), half_norms_(blocks_.count()) {
+        Matrix<float> centres(blocks_.count(), x.cols());
+        for (Index b = 0; b < blocks_.count(); ++b)
+            centres.row(b) = blocks_.centre(b).cast<float>();
+        half_norms_ = centres.rowwise().squaredNorm() / 2;
+        centres_.pack(centres.transpose());
     }
 
     /// The number of probed blocks that holds `recall` of the `exact` neighbours of some `rows`.
@@ -29,7 +30,7 @@ public:
         const std::vector<Id> position = inverse_order(blocks_.order());
         std::vector<Id> ranks(rows.size() * exact.cols());
         parallel_for(context, std::ssize(rows), [&](Index s) {
-            const Rows to_centres =
+            const Matrix<float> to_centres =
                 distances_to_centres({position[rows[s]], position[rows[s]] + 1});
             for (Index c = 0; c < exact.cols(); ++c)
                 ranks[s * exact.cols() + c] =
@@ -48,20 +49,25 @@ public:
     void run(Index probes, const NeighborSink& sink, const Context& context) const {
         parallel_for(context.main_loop(), blocks_.count(), [&](Index own) {
             const Range rows = blocks_.block(own);
-            const Rows to_centres = distances_to_centres(rows);
+            const Matrix<float> to_centres = distances_to_centres(rows);
             std::vector<std::vector<Id>> visitors(blocks_.count());
-            std::vector<double> sorted(blocks_.count());
+            Eigen::ArrayXf row(blocks_.count()),
+                closest = Eigen::ArrayXf::Constant(blocks_.count(), 1e38f);
+            std::vector<Id> wanted(blocks_.count() + 1);
             for (Index i = 0; i < rows.size(); ++i) {
-                std::ranges::copy(to_centres.row(i), sorted.begin());
-                std::ranges::nth_element(sorted, sorted.begin() + probes - 1);
-                for (Index b = 0, ties = probes; b < blocks_.count(); ++b)
-                    if (to_centres(i, b) < sorted[probes - 1] ||
-                        (to_centres(i, b) == sorted[probes - 1] && ties-- > 0))
-                        visitors[b].push_back(Id(rows.begin + i));
+                row = to_centres.row(i);
+                closest = closest.min(row);
+                const float reach =
+                    kth_smallest_bound({row.data(), std::size_t(row.size())}, probes);
+                Index count = 0;
+                for (Id b = 0; b < blocks_.count(); ++b)
+                    wanted[count] = b, count += row[b] <= reach;
+                for (const Id b : std::span(wanted).first(count))
+                    visitors[b].push_back(Id(rows.begin + i));
             }
             std::vector<Id> order = identity_order(blocks_.count());
             std::erase_if(order, [&](Id b) { return visitors[b].empty(); });
-            const Vector closest = to_centres.colwise().minCoeff();
+
             std::ranges::sort(order, {}, [&](Id b) { return closest[b]; });
             CandidateLists lists(space_, k_, rows);
             CandidateLists::Scratch scratch;
@@ -72,19 +78,22 @@ public:
     }
 
 private:
-    Rows distances_to_centres(Range rows) const {
-        Rows points(rows.size(), centres_.cols()), result(rows.size(), centres_.rows());
+    /// Half squared distances less the row's own half norm, which orders them alike.
+    Matrix<float> distances_to_centres(Range rows) const {
+        Matrix<float> points(rows.size(), space_.dims()),
+            result = half_norms_.replicate(rows.size(), 1);
         for (Index i = 0; i < rows.size(); ++i)
             for (Index c = 0; c < points.cols(); ++c)
                 points(i, c) = blocks_.coordinates(rows.begin + i)[c * PointBlocks::panel_width];
-        squared_distances(points, centres_).fill({0, result.rows()}, {0, result.cols()}, result);
+        centres_.multiply(points, result, Write::merge, {-1});
         return result;
     }
 
     BlockedSearch space_;
     const PointBlocks& blocks_;
     Index k_;
-    Rows centres_;
+    Eigen::RowVectorXf half_norms_;
+    PackedFactor<float> centres_;
 };
 
 }  // namespace detail

@@ -185,7 +185,11 @@ inline Sparse neighbor_lists(const Search& search, Neighborhood wanted, const Me
         [&](Index row, const std::vector<Candidate>& found) { rows[row] = found; },
         context.phase("neighbors"));
     Sparse lists{search.training.rows()};
+    Index entries = 0;
+    for (const std::vector<Candidate>& row : rows) entries += std::ssize(row);
+    lists.reserve(entries);
     for (std::vector<Candidate>& row : rows) {
+        if (lists.rows() % 256 == 0) context.poll();
         for (const Candidate candidate : std::exchange(row, {}))
             lists.add(candidate.id, candidate.distance);
         lists.end_row();

@@ -5,6 +5,20 @@
 
 namespace lowdim::detail {
 
+/// A value that at least k of `values` do not exceed, and few more. Counting has no branches.
+inline float kth_smallest_bound(std::span<const float> values, Index k) {
+    const Eigen::Map<const Eigen::VectorXf> all(values.data(), std::ssize(values));
+    float low = all.minCoeff(), high = all.maxCoeff();
+    for (int step = 0; step < 24; ++step) {
+        const float middle = (low + high) / 2;
+        int count = 0;
+        for (const float value : values) count += value <= middle;
+        (count >= k ? high : low) = middle;
+        if (count >= k && count <= k + k / 16) break;
+    }
+    return high;
+}
+
 /// A tally of the candidates of a run of sought rows. Rows are named by their positions in the
 /// blocks.
 class CandidateLists {
@@ -70,20 +84,6 @@ private:
         Id kept = 0;
         for (const Entry entry : entries) entries[kept] = entry, kept += entry.low <= limit;
         counts_[i - first_] = kept;
-    }
-
-    /// A value that at least k of `values` do not exceed, and few more. Counting has no branches.
-    static float kth_smallest_bound(const std::vector<float>& values, Index k) {
-        float low = values[0], high = low;
-        for (const float value : values) low = std::min(low, value), high = std::max(high, value);
-        for (int step = 0; step < 24; ++step) {
-            const float middle = (low + high) / 2;
-            int count = 0;
-            for (const float value : values) count += value <= middle;
-            (count >= k ? high : low) = middle;
-            if (count >= k && count <= k + k / 16) break;
-        }
-        return high;
     }
 
     /// Leaves the list's k nearest in `scratch.exact`, in order.

@@ -43,12 +43,7 @@ inline Pairs raised(const Pairs& base, double degree) {
         return base.then([degree](Range, Range, View<double> out) {
             out.map() = out.map().unaryExpr([degree](double x) { return std::pow(x, degree); });
         });
-    return base.mapped([whole = int(degree)](Doubles x) {
-        Doubles power = 1.0;
-        for (int rest = whole; rest > 0; rest /= 2, x = x * x)
-            if (rest % 2) power = power * x;
-        return power;
-    });
+    return base.mapped([whole = int(degree)](Doubles x) { return whole_power(x, whole); });
 }
 
 /// (1 - e) / (1 + e) with e = exp(-2|x|); near zero, where that cancels, the Taylor series.

@@ -62,25 +62,25 @@ Pairs difference_pairs(const Data& a, const Data& b, Rule rule) {
 
 /// Each pair is scaled by its largest difference, so that no exponent overflows.
 inline Pairs minkowski_pairs(const Data& a, const Data& b, double p) {
-    return difference_pairs(a, b, LargestRule())
-        .then([a, b, p](Range r, Range c, View<double> out) {
-            Buffer<double> left, right;
-            const ConstView x = a.block(r, {0, a.cols()}, left),
-                            y = b.block(c, {0, a.cols()}, right);
-            Vector gaps = Vector::Zero(round_up(a.cols(), Doubles::size));
-            for (Index i = 0; i < out.rows; ++i)
-                for (Index j = 0; j < out.cols; ++j) {
-                    if (out(i, j) == 0) continue;
-                    for (Index f = 0; f < x.cols; ++f)
-                        gaps[f] = std::abs(x.row(i)[f] - y.row(j)[f]);
-                    Doubles sum = 0.0;
-                    for (Index f = 0; f < gaps.size(); f += Doubles::size) {
-                        const Doubles share = Doubles::load(&gaps[f]) / out(i, j);
-                        sum += (0.0 < share) & exp(p * log(share));
-                    }
-                    out(i, j) *= std::pow(sum.sum(), 1 / p);
+    const int whole = p == std::floor(p) && p <= 64 ? int(p) : 0;
+    Pairs largest = difference_pairs(a, b, LargestRule());
+    largest.cost = (whole ? 40 : 300) * double(a.cols());
+    return largest.then([a, b, p, whole](Range r, Range c, View<double> out) {
+        Buffer<double> left, right;
+        const ConstView x = a.block(r, {0, a.cols()}, left), y = b.block(c, {0, a.cols()}, right);
+        Vector gaps = Vector::Zero(round_up(a.cols(), Doubles::size));
+        for (Index i = 0; i < out.rows; ++i)
+            for (Index j = 0; j < out.cols; ++j) {
+                if (out(i, j) == 0) continue;
+                for (Index f = 0; f < x.cols; ++f) gaps[f] = std::abs(x.row(i)[f] - y.row(j)[f]);
+                Doubles sum = 0.0;
+                for (Index f = 0; f < gaps.size(); f += Doubles::size) {
+                    const Doubles share = Doubles::load(&gaps[f]) / out(i, j);
+                    sum += whole ? whole_power(share, whole) : (0.0 < share) & exp(p * log(share));
                 }
-        });
+                out(i, j) *= std::pow(sum.sum(), 1 / p);
+            }
+    });
 }
 
 }  // namespace detail

@@ -18,6 +18,8 @@ struct Pairs {
     /// Writes a block. Each entry has the same bits in whichever block it is asked for.
     std::function<void(Range rows, Range cols, View<double> out)> fill = {};
     bool thread_safe = true;
+    /// About the work per pair, in operations of a matrix product. It keeps tasks short.
+    double cost = 10;
 
     /// The context to fill tiles in.
     Context allowed(const Context& context) const {
@@ -31,7 +33,7 @@ struct Pairs {
                 [inner = fill, edit](Range r, Range c, View<double> out) {
                     inner(r, c, out), edit(r, c, out);
                 },
-                thread_safe};
+                thread_safe, cost};
     }
     /// The same pairs, with a function from `Doubles` to `Doubles` applied to the values.
     template <class Function>
@@ -93,7 +95,7 @@ Pairs accumulated_pairs(const Data& a, const Data& b, Rule rule) {
                          p ? Write::merge : Write::replace, rule);
         }
     };
-    return {a.rows(), b.rows(), fill};
+    return {a.rows(), b.rows(), fill, true, 3 * double(a.cols())};
 }
 
 /// All the pairs as one matrix. If `symmetric`, only one triangle is computed.
@@ -121,7 +123,8 @@ Matrix<T> to_matrix(const Pairs& pairs, bool symmetric, const Context& context) 
 /// Runs `task(rows, strip)` on strips of whole rows of the pairs.
 template <class Task>
 void for_each_strip(const Pairs& pairs, const Context& context, Task&& task) {
-    const Index height = std::clamp<Index>((1 << 20) / pairs.cols, 12, 96);
+    const Index in_cache = std::clamp<Index>((1 << 20) / pairs.cols, 12, 96);
+    const Index height = std::clamp<Index>(Index(3e9 / pairs.cost) / pairs.cols, 1, in_cache);
     parallel_ranges<Buffer<double>>(
         pairs.allowed(context).main_loop(), pairs.rows, height,
         [&](Range rows, Buffer<double>& scratch) {

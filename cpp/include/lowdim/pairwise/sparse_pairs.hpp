@@ -49,7 +49,8 @@ Pairs merged_pairs(const Data& a, const Data& b, Rule rule) {
                 out(i, j) = accumulate_sparse(*a.sparse(), rows.begin + i, *b.sparse(),
                                               cols.begin + j, rule);
     };
-    return {a.rows(), b.rows(), fill};
+    return {a.rows(), b.rows(), fill, true,
+            10 + 300 * double(a.sparse()->entries()) / double(a.rows())};
 }
 
 /// |a|^2 + |b|^2 - 2 a.b, redone by `differences` wherever that would cancel three digits or more.

@@ -5,6 +5,8 @@
 #include <atomic>
 #include <exception>
 #include <functional>
+#include <future>
+#include <thread>
 #include <vector>
 
 #include "lowdim/support/context.hpp"
@@ -87,6 +89,25 @@ double parallel_sum(const Context& context, Index n, Index grain, Term&& term) {
     std::vector<double> parts(ceil_div(n, grain));
     parallel_for(context, std::ssize(parts), [&](Index i) { parts[i] = term(piece(i, grain, n)); });
     return std::accumulate(parts.begin(), parts.end(), 0.0);
+}
+
+/// Runs a routine of Eigen's, which cannot poll, on a thread of its own and on that thread alone.
+/// A cancelled call leaves it to finish unseen, so `work` must own all that it touches.
+template <class Work>
+auto abandonable([[maybe_unused]] const Context& context, Work work) {
+#ifdef _OPENMP
+    std::packaged_task<decltype(work())()> task([work = std::move(work)] {
+        omp_set_num_threads(1);
+        return work();
+    });
+    auto result = task.get_future();
+    std::thread(std::move(task)).detach();
+    while (result.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready)
+        context.poll();
+    return result.get();
+#else
+    return work();
+#endif
 }
 
 /// How many items of `cost` operations each make a task that is worth a thread.

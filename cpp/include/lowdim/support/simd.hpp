@@ -92,6 +92,14 @@ struct Vec {
 using Doubles = Vec<double>;
 using Floats = Vec<float>;
 
+/// x to a power that is whole and not negative.
+LOWDIM_INLINE Doubles whole_power(Doubles x, int exponent) {
+    Doubles power = 1.0;
+    for (; exponent > 0; exponent /= 2, x = x * x)
+        if (exponent % 2) power = power * x;
+    return power;
+}
+
 LOWDIM_INLINE void prefetch([[maybe_unused]] const void* address) {
 #ifdef __GNUC__
     __builtin_prefetch(address);

@@ -81,8 +81,10 @@ inline Sparse transpose(SparseView a, const Context& context) {
         t.starts.push_back(total);
     }
     t.reserve(a.entries());
-    t.indices.resize(a.entries());
-    t.values.resize(a.entries());
+    for (Index size = 0; size < a.entries(); context.poll()) {
+        size = std::min<Index>(size + (1 << 22), a.entries());
+        t.indices.resize(size), t.values.resize(size);
+    }
     parallel_ranges(context, a.rows, height, [&](Range rows) {
         Index* const places = next.data() + rows.begin / height * a.cols;
         for (Index i = rows.begin; i < rows.end; ++i)
