@@ -55,7 +55,9 @@ inline std::vector<Id> matching_rows(const Data& training, const Data& queries,
     parallel_ranges(context, queries.rows(), grain_for(queries.cols()), [&](Range rows) {
         Buffer<double> left, right;
         for (Index i = rows.begin; i < rows.end; ++i)
-            for (const Id candidate : std::ranges::equal_range(by_hash, sought[i], {}, hash_of)) {
+            for (auto next = std::ranges::lower_bound(by_hash, sought[i], {}, hash_of);
+                 next != by_hash.end() && known[*next] == sought[i]; ++next) {
+                const Id candidate = *next;
                 const double* const query = queries.row(i, left);
                 if (!std::equal(query, query + queries.cols(), training.row(candidate, right),
                                 same))
