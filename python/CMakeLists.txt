@@ -20,6 +20,12 @@ else()
   set(common_flags -fno-math-errno -Wall -Wextra)
 endif()
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
+  # False alarms from inside Eigen 3.4's realloc, and from GCC's own AVX-512 header.
+  list(APPEND common_flags -Wno-use-after-free)
+  list(APPEND flags_avx512 -Wno-uninitialized -Wno-maybe-uninitialized)
+endif()
+
 set(levels ${LOWDIM_LEVELS})
 if("all" IN_LIST levels)
   set(levels baseline)
