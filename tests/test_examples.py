@@ -52,7 +52,7 @@ def test_atoms_from_a_periodic_file(tmp_path):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere_and_cpp_snippets_are_compiled(page):
     text = page.read_text(encoding="utf-8")
-    for target in re.findall(r"\]\((?!http)([^)#]+)", text):
+    for target in re.findall(r"\]\((?!http)([^)#\s]+)[)#]", text):
         assert (page.parent / target).exists(), target
     compiled = "".join(path.read_text() for path in (ROOT / "docs/examples/embed").iterdir())
     for snippet in re.findall(r"```(?:cpp|cmake)\n(.*?)```", text, re.DOTALL):

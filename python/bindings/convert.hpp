@@ -16,6 +16,9 @@ using namespace py::literals;
 
 namespace lowdim::python {
 
+/// Set in a forked child whose OpenMP runtime cannot start threads again.
+inline bool threads_are_lost = false;
+
 /// Runs `work` without the GIL.
 template <class Work>
 auto released(Work&& work) {
@@ -154,8 +157,9 @@ struct type_caster<lowdim::Context> {
     bool load(handle source, bool) {
         const auto [threads, listener] = source.cast<std::pair<int, handle>>();
         // Every copy of the context shares the one poller.
-        value = {threads, [poller = std::make_shared<lowdim::python::Poller>(listener)](
-                              const lowdim::Progress& p) { return (*poller)(p); }};
+        value = {lowdim::python::threads_are_lost ? 1 : threads,
+                 [poller = std::make_shared<lowdim::python::Poller>(listener)](
+                     const lowdim::Progress& p) { return (*poller)(p); }};
         return true;
     }
 };

@@ -25,13 +25,15 @@ static void translate(std::exception_ptr failure) {
     }
 }
 
-/// A forked child would wait forever for libgomp's threads, which it does not inherit. LLVM's
-/// runtime handles forks itself, and must not be paused.
-static void release_threads() {
+/// A forked child would wait forever for OpenMP's threads, which it does not inherit. libgomp can
+/// end them beforehand. LLVM's runtime must not be paused, so there a child keeps to one thread.
 #if defined(_LIBGOMP_OMP_LOCK_DEFINED)
-    omp_pause_resource_all(omp_pause_soft);
+static void before_fork() { omp_pause_resource_all(omp_pause_soft); }
+static void after_fork_in_child() {}
+#else
+static void before_fork() {}
+static void after_fork_in_child() { threads_are_lost = true; }
 #endif
-}
 
 }  // namespace lowdim::python
 
@@ -46,7 +48,8 @@ PYBIND11_MODULE(LOWDIM_MODULE, m) {
 #endif
     m.attr("vector_bits") = 64 * Eigen::internal::packet_traits<double>::size;
     m.def("default_threads", lowdim::default_threads);
-    m.def("release_threads", release_threads);
+    m.def("before_fork", before_fork);
+    m.def("after_fork_in_child", after_fork_in_child);
     for (const auto bind : {bind_linalg, bind_pairwise, bind_graph, bind_pca, bind_kernel_pca,
                             bind_mds, bind_isomap, bind_lle, bind_tsne, bind_analysis})
         bind(m);

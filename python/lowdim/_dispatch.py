@@ -32,6 +32,6 @@ else:
     core = import_module(f"lowdim._core_{instruction_set}")
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=core.release_threads)
+    os.register_at_fork(before=core.before_fork, after_in_child=core.after_fork_in_child)
 
 __all__ = ["core", "instruction_set", "usable_levels"]
