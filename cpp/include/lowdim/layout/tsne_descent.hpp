@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "lowdim/layout/least_spread.hpp"
 #include "lowdim/layout/tsne_objective.hpp"
 
 namespace lowdim {
@@ -67,9 +68,19 @@ private:
         Index easing = 0;  // steps in which the exaggeration and momentum reach their values
     };
 
+    /// In this many steps a map shrinks at most 10,000-fold, which float still resolves.
+    static constexpr Index upkeep_interval = 25;
+    /// Small maps need this rate to leave their start in time.
+    static constexpr double least_rate = 50;
+
     /// A point's attraction has a curvature of about 4 exaggeration / n.
     double stable_rate(const Phase& phase) const {
-        return std::max(double(y_.rows()) / phase.exaggeration / (phase.is_last ? 2 : 4), 50.0);
+        const double rate = double(y_.rows()) / phase.exaggeration / (phase.is_last ? 2 : 4);
+        if (!phase.is_last || schedule_.exaggeration <= 1) return std::max(rate, least_rate);
+        // The last phase's rate counts on neighbours that have moved out to where the kernel is
+        // soft. An exaggerated map stays compact: from a factor of 2 it is about 4 times as stiff.
+        const double stiffness = square(std::min(schedule_.exaggeration, 2.0));
+        return std::max(rate, least_rate / phase.exaggeration) / stiffness;
     }
 
     Phase plan(bool last) const {
@@ -77,12 +88,11 @@ private:
                     last ? schedule_.exaggeration : schedule_.early_exaggeration,
                     schedule_.learning_rate.value_or(0), last ? 0.8f : 0.5f};
         if (schedule_.learning_rate) return phase;
-        // Maps of many points
-        // move smoothly enough to reuse forces, and keep expanding long after they have stopped
-        // changing.
+        // Maps of many points move smoothly enough to reuse forces, and keep expanding long after
+        // they have stopped changing.
         const double n = double(y_.rows());
         phase.rate = stable_rate(phase);
-        const bool smooth = phase.rate > 50;
+        const bool smooth = phase.rate > least_rate;
         phase.momentum = last ? (n < 2000 ? 0.9f : 0.95f) : smooth ? 0.8f : 0.5f;
         phase.longest_step = 3;
         phase.refresh_interval = last ? 1 + (n >= 20'000) + (n >= 200'000) : smooth ? 3 : 1;
@@ -103,7 +113,14 @@ private:
         return phase;
     }
 
-    void descend(const Phase& phase, const Context& context) {
+    /// Whether the points only swing about their places. The sum is the change in the divergence
+    /// that the last step's moves would make one by one; settling maps stay below half the limit.
+    bool is_restless() const {
+        constexpr double most_unrest = 0.025;
+        return gradient_.cwiseProduct(velocity_).cast<double>().lpNorm<1>() > most_unrest;
+    }
+
+    void descend(Phase phase, const Context& context) {
         velocity_.setZero(y_.rows(), y_.cols());
         gains_.setOnes(y_.rows(), y_.cols());
         double best = infinity;
@@ -114,6 +131,7 @@ private:
             const Context step = context.at(double(run_.iterations) / double(schedule_.max_iter));
             const bool fresh = (run_.iterations - first) % phase.refresh_interval == 0;
             const Phase now = eased(phase, run_.iterations - first);
+            if (run_.iterations % upkeep_interval == 0) keep_resolved(now, step);
             objective_.gradient(y_, now.exaggeration, fresh, gradient_, step);
             move(now, step);
             if (++run_.iterations % 50 != 0 || !(phase.is_last || schedule_.callback)) continue;
@@ -128,9 +146,25 @@ private:
             if (norm <= schedule_.min_grad_norm) run_.stop = TsneStop::small_gradient;
             if (kl >= best && run_.iterations - best_at > schedule_.n_iter_without_progress)
                 run_.stop = TsneStop::no_progress;
-            if (kl <= best && best - kl < phase.least_gain * kl) run_.stop = TsneStop::converged;
-            if (kl < best) best = kl, best_at = run_.iterations;
+            const bool stalled = !schedule_.learning_rate && best - kl < phase.least_gain * kl;
+            if (stalled && is_restless()) {
+                // Hubs, as in noise of many dimensions, are stiffer than the rate allows for.
+                phase.rate /= 2;
+                phase.momentum = std::min(phase.momentum, 0.8f);
+            } else if (stalled && kl <= best) {
+                run_.stop = TsneStop::converged;
+            }
+            if (kl < best) {
+                best = kl;
+                best_at = run_.iterations;
+            }
         }
+    }
+
+    void keep_resolved(const Phase& phase, const Context& context) {
+        keep_least_spread(y_, velocity_, context);
+        // Points can have become equal only if the steps since the last call were exaggerated.
+        if (std::exchange(was_exaggerated_, phase.exaggeration > 1)) shake(y_, random_);
     }
 
     /// A coordinate's gain grows while it keeps moving downhill, and shrinks when it overshoots.
@@ -163,6 +197,8 @@ private:
     const TsneSchedule& schedule_;
     Points gradient_, velocity_, gains_;
     TsneRun run_;
+    Random random_;
+    bool was_exaggerated_ = false;
 };
 
 }  // namespace detail

@@ -1,0 +1,89 @@
+"""A seeded sweep of t-SNE's schedule: no map collapses, and none is left unsettled."""
+
+import numpy as np
+import pytest
+from helpers import nearest
+from lowdim import TSNE
+from lowdim.metrics import neighbor_recall
+from sklearn.datasets import load_digits
+
+
+def make(kind, n):
+    rng = np.random.default_rng(n)
+    if kind == "digits":
+        return np.resize(load_digits().data, (n, 64)) + rng.normal(size=(n, 64))
+    if kind == "noise":
+        return rng.normal(size=(n, 50))
+    cubes = 2 if kind == "two cubes" else 1
+    return rng.random((n, 6)) + 20 * np.eye(6)[np.arange(n) % cubes]
+
+
+def assert_unfolded(X, Y, least_recall):
+    assert len(np.unique(Y, axis=0)) > 0.99 * len(Y)
+    assert np.linalg.svd(Y - Y.mean(0), compute_uv=False)[-1] / np.sqrt(len(Y)) > 0.5
+    assert neighbor_recall(X, Y) > least_recall
+
+
+#: The last rate leaves its floor at 100 rows, the momentum changes at 2,000, and the first phase
+#: at 2,400.
+SIZES = [(99, 10), (101, 10), (500, 60), (800, 30), (1999, 100), (2000, 30), (2400, 60), (2401, 60)]
+
+
+@pytest.mark.parametrize(("n", "perplexity"), SIZES)
+@pytest.mark.parametrize(
+    ("kind", "dims"), [("cube", 1), ("cube", 2), ("cube", 3), ("two cubes", 2), ("digits", 2)]
+)
+def test_no_map_collapses(kind, dims, n, perplexity):
+    X = make(kind, n)
+    Y = TSNE(dims, perplexity=perplexity).fit_transform(X)
+    assert_unfolded(X, Y, 0.1 if dims == 1 else 0.4)
+
+
+@pytest.mark.parametrize("n", [19_999, 20_000])
+def test_large_maps_with_and_without_reused_forces(n):
+    X = make("cube", n)
+    assert_unfolded(X, TSNE(perplexity=10).fit_transform(X), 0.35)
+
+
+@pytest.mark.parametrize("kind", ["cube", "two cubes"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"learning_rate": 20},
+        {"early_exaggeration": 50},
+        {"init": "random", "random_state": 0},
+        {"method": "exact", "early_exaggeration": 30, "learning_rate": 10},
+    ],
+    ids=str,
+)
+def test_no_setting_collapses_a_map_or_its_clusters(options, kind):
+    X = make(kind, 600)
+    assert_unfolded(X, TSNE(perplexity=50, **options).fit_transform(X), 0.45)
+
+
+@pytest.mark.parametrize("offset", [0, 1e3])
+def test_a_start_far_from_the_origin(offset, rng):
+    X = make("cube", 800)
+    start = 1e-4 * rng.normal(size=(800, 2)) + offset
+    assert_unfolded(X, TSNE(init=start).fit_transform(X), 0.45)
+
+
+@pytest.mark.parametrize("n", [400, 2500])
+@pytest.mark.parametrize("exaggeration", [1.5, 2, 4])
+def test_an_exaggerated_map_is_as_good_as_with_a_plain_rate(exaggeration, n):
+    X = make("digits", n)
+    automatic, plain = (
+        neighbor_recall(X, TSNE(exaggeration=exaggeration, learning_rate=rate).fit_transform(X))
+        for rate in ("auto", 50)
+    )
+    assert automatic > plain - 0.015
+
+
+@pytest.mark.parametrize("dims", [1, 2])
+def test_a_map_with_hubs_settles(dims):
+    X = make("noise", 2200)
+    assert np.bincount(nearest(X, 30)[1].ravel()).max() > 300
+    automatic, plain = (
+        TSNE(dims, perplexity=80, learning_rate=rate).fit(X).kl_divergence_ for rate in ("auto", 50)
+    )
+    assert automatic < 1.01 * plain
