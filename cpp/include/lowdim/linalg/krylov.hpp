@@ -72,7 +72,7 @@ public:
             compress(k_);
             start_afresh();
             converged = converge(k_ + 1);
-            grew = converged && (ritz_.values.head(k_) - before).maxCoeff() > allowed_residual(0);
+            grew = converged && (ritz_.values.head(k_) - before).maxCoeff() > drift(0);
         }
         return {{ritz_.values.head(k_) / scale_,
                  product(basis_.leftCols(used_), ritz_.vectors.leftCols(k_), context_)},
@@ -116,12 +116,15 @@ private:
                          options_.noise * scale_});
     }
 
+    /// How far the rounding of many restarts can move a value that has converged.
+    double drift(Index i) const { return allowed_residual(i) + 100 * std::max(8 * epsilon * norm(), options_.noise * scale_); }
+
     bool may_hide_copies() const {
         const Vector& values = ritz_.values;
         for (Index i = 0; i + block_ < k_; ++i) {
             const double blur = 1e-8 * std::abs(values[i]) + 100 * allowed_residual(i);
             if (values[i] - values[i + block_ - 1] <= blur &&
-                values[i] - values[k_ - 1] > allowed_residual(i))
+                values[i] - values[k_ - 1] > drift(i))
                 return true;
         }
         return false;
