@@ -149,3 +149,4 @@ def test_the_wheel_carries_every_header():
 def test_the_core(built):
     folder = built["tests"].result()
     run(folder / "core_tests", cwd=folder)
+    run(folder / "scalar_tests")

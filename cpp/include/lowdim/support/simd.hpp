@@ -23,6 +23,7 @@ template <class T>
 struct Vec {
     using Packet = typename Eigen::internal::packet_traits<T>::type;
     static constexpr int size = Eigen::internal::packet_traits<T>::size;
+    using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
     Packet packet;
 
     Vec() = default;
@@ -52,12 +53,22 @@ struct Vec {
     LOWDIM_BINARY(operator/, pdiv)
     LOWDIM_BINARY(min, pmin)
     LOWDIM_BINARY(max, pmax)
-    // Comparisons give masks: all bits set in a true lane. `mask & x` zeroes x's other lanes.
-    LOWDIM_BINARY(operator<, pcmp_lt)
-    LOWDIM_BINARY(operator<=, pcmp_le)
-    LOWDIM_BINARY(operator&, pand)
-    LOWDIM_BINARY(operator|, por)
 #undef LOWDIM_BINARY
+
+    // Comparisons give masks: all bits set in a true lane. `mask & x` zeroes x's other lanes.
+    // Without vectors Eigen's masks are 1 or all bits by release, so those are made here.
+#define LOWDIM_MASK(name, operation, scalar)                           \
+    friend LOWDIM_INLINE Vec name(Vec a, Vec b) {                      \
+        if constexpr (size == 1)                                       \
+            return std::bit_cast<T>(Bits(scalar));                     \
+        else                                                           \
+            return of(Eigen::internal::operation(a.packet, b.packet)); \
+    }
+    LOWDIM_MASK(operator<, pcmp_lt, a.first() < b.first() ? ~Bits(0) : 0)
+    LOWDIM_MASK(operator<=, pcmp_le, a.first() <= b.first() ? ~Bits(0) : 0)
+    LOWDIM_MASK(operator&, pand, std::bit_cast<Bits>(a.first()) & std::bit_cast<Bits>(b.first()))
+    LOWDIM_MASK(operator|, por, std::bit_cast<Bits>(a.first()) | std::bit_cast<Bits>(b.first()))
+#undef LOWDIM_MASK
 
     LOWDIM_INLINE Vec& operator+=(Vec b) { return *this = *this + b; }
     /// a * b + c.
@@ -65,7 +76,10 @@ struct Vec {
         return of(Eigen::internal::pmadd(a.packet, b.packet, c.packet));
     }
     friend LOWDIM_INLINE Vec select(Vec mask, Vec yes, Vec no) {
-        return of(Eigen::internal::pselect(mask.packet, yes.packet, no.packet));
+        if constexpr (size == 1)
+            return std::bit_cast<Bits>(mask.first()) ? yes : no;
+        else
+            return of(Eigen::internal::pselect(mask.packet, yes.packet, no.packet));
     }
     friend LOWDIM_INLINE Vec abs(Vec a) { return of(Eigen::internal::pabs(a.packet)); }
     friend LOWDIM_INLINE Vec sqrt(Vec a) { return of(Eigen::internal::psqrt(a.packet)); }
