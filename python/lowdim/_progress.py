@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from time import perf_counter
 from typing import Any
 
-from tqdm import tqdm
+from tqdm.std import TqdmDefaultWriteLock, tqdm
 
 from ._config import thread_count
 from ._types import Context
@@ -43,6 +43,13 @@ def _is_watched() -> bool:
     return type(stream).__module__.startswith("ipykernel") or getattr(stream, "isatty", bool)()
 
 
+class _Bar(tqdm):  # type: ignore[type-arg]
+    # tqdm's default lock comes from multiprocessing, and making one fixes the start method.
+    _lock = TqdmDefaultWriteLock.th_lock
+    # Its monitor is a thread that would outlive the bar, and make a later fork unsafe.
+    monitor_interval = 0
+
+
 class _Listener:
     def __init__(self, title: str) -> None:
         self.title = title
@@ -56,7 +63,7 @@ class _Listener:
             self.phase = phase
         elapsed = perf_counter() - self.started
         if self.bar is None and elapsed >= BAR_DELAY_SECONDS and _is_watched():
-            self.bar = tqdm(total=1, leave=False, bar_format="{desc}")
+            self.bar = _Bar(total=1, leave=False, bar_format="{desc}")
         if self.bar is not None:
             self.bar.bar_format = "{desc}" if fraction < 0 else "{desc} {percentage:3.0f}%|{bar}|"
             self.bar.n = max(fraction, 0)
