@@ -1,22 +1,16 @@
 """The threads that a call may use, and facts about the build."""
 
-from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-import joblib
-
-from ._dispatch import core, instruction_set
+from ._dispatch import allowed_cpus, core, instruction_set
 from ._rules import N_JOBS
-
-# It reads the container's quota from files, which a tiny fit cannot afford each time.
-_allowed_cpus = cache(joblib.cpu_count)
 
 
 def thread_count(n_jobs: int | None = None) -> int:
     """All the threads that the process may use; at most `n_jobs`; or, for -k, all but k - 1."""
     N_JOBS.check("n_jobs", n_jobs)
-    available = min(core.default_threads(), _allowed_cpus())
+    available = min(core.default_threads(), allowed_cpus)
     if n_jobs is None:
         return available
     return int(min(n_jobs, available) if n_jobs > 0 else max(available + 1 + n_jobs, 1))

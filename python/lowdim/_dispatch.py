@@ -5,6 +5,10 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+import joblib
+
+from ._affinity import unbound
+
 LEVELS = ("baseline", "avx2", "avx512")
 
 
@@ -26,12 +30,20 @@ def _choose_level() -> str:
 
 instruction_set = _choose_level()
 
-if TYPE_CHECKING:
-    from . import _core as core
-else:
-    core = import_module(f"lowdim._core_{instruction_set}")
+# Its OpenMP runtime loads first, so that ours does not leave it a bound thread to start from.
+import_module("sklearn")
+
+with unbound():
+    #: The affinity mask and a container's quota, which is read from files.
+    allowed_cpus: int = joblib.cpu_count()
+    if TYPE_CHECKING:
+        from . import _core as core
+    else:
+        core = import_module(f"lowdim._core_{instruction_set}")
+    # LLVM's runtime counts the processors at its first call.
+    core.default_threads()
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=core.before_fork, after_in_child=core.after_fork_in_child)
 
-__all__ = ["core", "instruction_set", "usable_levels"]
+__all__ = ["allowed_cpus", "core", "instruction_set", "usable_levels"]
