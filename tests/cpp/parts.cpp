@@ -88,13 +88,13 @@ void test_container_limits() {
     };
     write("two", "0::/outer/inner\n");
     write("outer/memory.max", "5000\n");
-    write("outer/memory.stat", "anon 1000\nfile 3000\n");
+    write("outer/memory.stat", "anon 1000\nfile 3000\nshmem 500\n");
     write("outer/inner/memory.max", "max\n");
-    CHECK(detail::container_room((root / "two").string(), root.string()) == 4000);
+    CHECK(detail::container_room((root / "two").string(), root.string()) == 3500);
     write("one", "3:cpu:/\n2:memory:/hidden\n");
     write("memory/memory.limit_in_bytes", "900\n");
-    write("memory/memory.stat", "rss 5\ntotal_rss 200\n");
-    CHECK(detail::container_room((root / "one").string(), root.string()) == 700);
+    write("memory/memory.stat", "rss 5\ntotal_rss 200\ntotal_shmem 50\n");
+    CHECK(detail::container_room((root / "one").string(), root.string()) == 650);
     CHECK(detail::container_room((root / "none").string(), root.string()) == infinity);
 }
 

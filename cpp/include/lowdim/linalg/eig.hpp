@@ -16,6 +16,9 @@ struct ComplexEigenpairs {
 inline ComplexEigenpairs eig(const Data& a, const Context& context = {}) {
     require(a.rows() == a.cols(), "A must be square, not ", a.rows(), " x ", a.cols());
     summarize_columns(a, context, "A");
+    // The matrix, its Schur form and real vectors, and two copies of the complex ones.
+    require_memory(10 * 8 * square(double(a.rows())),
+                   message("An eigendecomposition of order ", a.rows()));
     return abandonable(context.phase("eigenvectors"), [dense = Columns(a.dense())] {
         const Eigen::EigenSolver<Columns> solver(dense);
         if (solver.info() != Eigen::Success)

@@ -110,8 +110,9 @@ private:
         struct Scratch {
             std::vector<Index> slot;
         };
-        constexpr Index grain = 512;
+        constexpr Index grain = 512, parts_per_check = 16;
         std::vector<Sparse> parts(ceil_div(n_, grain));
+        std::atomic<Index> entries = 0;
         const SparseView t = transposed_;
         parallel_ranges<Scratch>(
             context_.main_loop(), n_, grain, [&](Range rows, Scratch& scratch) {
@@ -130,6 +131,12 @@ private:
                         scratch.slot[part.indices[e]] = -1;
                     part.end_row();
                 }
+                // M's size shows only as it is formed, and stacking its parts will take as much
+                // again.
+                if (rows.begin / grain % parts_per_check == 0)
+                    require_memory(Sparse::entry_bytes * double(entries), "The alignment matrix",
+                                   "Ask for fewer neighbours.");
+                entries += part.starts.back();
             });
         m_ = stack(n_, std::move(parts));
         for (Index j = 0; j < n_; ++j) {

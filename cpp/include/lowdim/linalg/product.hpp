@@ -87,7 +87,7 @@ inline void mirror_lower(View<double> a, const Context& context) {
 
 /// `b` with zero columns added up to a whole number of vectors.
 inline Rows padded_to_lanes(ConstView b) {
-    Rows padded = Rows::Zero(b.rows, round_up(b.cols, Doubles::size));
+    Rows padded = zeros<Rows>(b.rows, round_up(b.cols, Doubles::size));
     padded.leftCols(b.cols) = b.map();
     return padded;
 }

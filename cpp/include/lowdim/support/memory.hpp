@@ -30,7 +30,8 @@ inline double number_in(const std::string& path, const std::string& key, double 
 }
 
 /// The room under the tightest limit of this process's control groups and their parents.
-/// The page cache counts as room, because the kernel gives it up on demand.
+/// The page cache counts as room, because the kernel gives it up on demand. Shared memory
+/// and files in tmpfs are listed with that cache, but cannot be given up.
 inline double container_room(const std::string& membership = "/proc/self/cgroup",
                              const std::string& mount = "/sys/fs/cgroup") {
     double room = infinity;
@@ -41,7 +42,9 @@ inline double container_room(const std::string& membership = "/proc/self/cgroup"
         for (std::string path = line.substr(line.find('/'));; path.resize(path.rfind('/'))) {
             const std::string stem = mount + (v2 ? "" : "/memory") + path + "/memory.";
             const double limit = number_in(stem + (v2 ? "max" : "limit_in_bytes"), "", infinity);
-            room = std::min(room, limit - number_in(stem + "stat", v2 ? "anon" : "total_rss", 0));
+            const double used = number_in(stem + "stat", v2 ? "anon" : "total_rss", 0) +
+                                number_in(stem + "stat", v2 ? "shmem" : "total_shmem", 0);
+            room = std::min(room, limit - used);
             if (path.empty()) break;
         }
     }
@@ -74,12 +77,16 @@ inline constexpr const char* use_landmarks =
     "Fit on landmarks: set n_landmarks where the method has it, or fit a sample and transform the "
     "rest.";
 
+inline bool fits_in_memory(double bytes) {
+    return bytes < small_allocation || bytes <= available_memory();
+}
+
 /// Throws OutOfMemory unless `bytes` can be had for `work`.
-inline void require_memory(double bytes, const std::string& work, const char* advice) {
-    if (bytes < small_allocation) return;
-    if (const double room = available_memory(); bytes > room)
-        throw OutOfMemory(message(std::fixed, std::setprecision(1), work, " needs ", bytes / 1e9,
-                                  " GB of memory, but ", room / 1e9, " GB is available. ", advice));
+inline void require_memory(double bytes, std::string_view work, const char* advice = "") {
+    if (fits_in_memory(bytes)) return;
+    throw OutOfMemory(message(std::fixed, std::setprecision(1), work, " needs ", bytes / 1e9,
+                              " GB of memory, but ", available_memory() / 1e9, " GB is available. ",
+                              advice));
 }
 
 /// Faulting in 4 kB pages can take longer than computing what goes into them.
@@ -93,8 +100,17 @@ inline void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std:
 /// An uninitialised Eigen matrix that may be large.
 template <class M>
 M uninitialized(Index rows, Index cols) {
+    require_memory(sizeof(typename M::Scalar) * double(rows) * double(cols), "An array");
     M matrix(rows, cols);
     prefer_huge_pages(matrix.data(), sizeof(typename M::Scalar) * matrix.size());
+    return matrix;
+}
+
+/// A matrix of zeros that may be large.
+template <class M>
+M zeros(Index rows, Index cols) {
+    M matrix = uninitialized<M>(rows, cols);
+    matrix.setZero();
     return matrix;
 }
 
@@ -110,6 +126,7 @@ public:
         if (size > capacity_) {
             capacity_ = 0;
             data_.reset();
+            require_memory(sizeof(T) * double(size), "An array");
             data_.reset(static_cast<T*>(::operator new(sizeof(T) * size, alignment)));
             prefer_huge_pages(data_.get(), sizeof(T) * size);
             capacity_ = size;

@@ -6,7 +6,7 @@
 #include <numbers>
 #include <set>
 
-#include "lowdim/support/types.hpp"
+#include "lowdim/support/memory.hpp"
 
 namespace lowdim {
 
@@ -30,7 +30,7 @@ public:
     }
     /// A matrix that is uniform in [-1, 1).
     Rows matrix(Index rows, Index cols) {
-        Rows values(rows, cols);
+        auto values = uninitialized<Rows>(rows, cols);
         for (Index i = 0; i < values.size(); ++i) values.data()[i] = 2 * uniform() - 1;
         return values;
     }

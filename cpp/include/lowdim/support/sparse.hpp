@@ -1,6 +1,7 @@
 // Compressed sparse rows, for data and for graphs.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "lowdim/support/memory.hpp"
@@ -17,10 +18,15 @@ struct SparseView {
 
     Index entries() const { return starts[rows]; }
     Index entries(Index row) const { return starts[row + 1] - starts[row]; }
+    std::span<const Id> columns(Index row) const {
+        return {indices + starts[row], std::size_t(entries(row))};
+    }
 };
 
 /// Sparse rows that own their arrays.
 struct Sparse {
+    static constexpr double entry_bytes = sizeof(Id) + sizeof(double);
+
     Index cols = 0;
     std::vector<Index> starts = {0};
     std::vector<Id> indices = {};
@@ -38,6 +44,7 @@ struct Sparse {
     }
     void end_row() { starts.push_back(std::ssize(indices)); }
     void reserve(Index entries) {
+        require_memory(entry_bytes * double(entries), "A sparse matrix");
         indices.reserve(entries);
         values.reserve(entries);
         prefer_huge_pages(indices.data(), sizeof(Id) * entries);
