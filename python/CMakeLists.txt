@@ -56,7 +56,7 @@ foreach(level IN LISTS levels)
   endif()
   set(module _core_${level})
   pybind11_add_module(${module} NO_EXTRAS ${sources})
-  target_link_libraries(${module} PRIVATE lowdim::lowdim)
+  target_link_libraries(${module} PRIVATE lowdim::lowdim ${CMAKE_DL_LIBS})
   target_compile_definitions(${module} PRIVATE LOWDIM_MODULE=${module} EIGEN_DONT_PARALLELIZE)
   target_compile_options(${module} PRIVATE ${flags_${level}} ${common_flags})
   set_target_properties(${module} PROPERTIES COMPILE_WARNING_AS_ERROR ${LOWDIM_WERROR}

@@ -1,6 +1,10 @@
 // One complete copy of the core, built for the instruction set that LOWDIM_MODULE names.
 #include "convert.hpp"
 
+#ifdef __linux__
+#include <dlfcn.h>
+#endif
+
 namespace lowdim::python {
 
 void bind_linalg(py::module_&);
@@ -25,15 +29,28 @@ static void translate(std::exception_ptr failure) {
     }
 }
 
+/// Whether OpenMP is libgomp. The compiler does not tell: LLVM's and Intel's runtimes also serve
+/// GCC's programs, and conda installs them under libgomp's name.
+static bool runs_on_libgomp() {
+#if defined(_OPENMP) && defined(__linux__)
+    Dl_info source;
+    if (!dladdr(reinterpret_cast<void*>(&omp_get_max_threads), &source)) return false;
+    void* const runtime = dlopen(source.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    return runtime && !dlsym(runtime, "__kmpc_fork_call");
+#else
+    return false;
+#endif
+}
+static const bool can_pause_threads = runs_on_libgomp();
+
 /// A forked child would wait forever for OpenMP's threads, which it does not inherit. libgomp can
 /// end them beforehand. LLVM's runtime must not be paused, so there a child keeps to one thread.
-#if defined(_LIBGOMP_OMP_LOCK_DEFINED)
-static void before_fork() { omp_pause_resource_all(omp_pause_soft); }
-static void after_fork_in_child() {}
-#else
-static void before_fork() {}
-static void after_fork_in_child() { threads_are_lost = true; }
+static void before_fork() {
+#if defined(_OPENMP) && defined(__linux__)
+    if (can_pause_threads) omp_pause_resource_all(omp_pause_soft);
 #endif
+}
+static void after_fork_in_child() { threads_are_lost = !can_pause_threads; }
 
 }  // namespace lowdim::python
 
@@ -48,6 +65,8 @@ PYBIND11_MODULE(LOWDIM_MODULE, m) {
 #endif
     m.attr("vector_bits") = 64 * Eigen::internal::packet_traits<double>::size;
     m.def("default_threads", lowdim::default_threads);
+    m.def("available_memory", lowdim::available_memory);
+    m.def("require_memory", lowdim::require_memory);
     m.def("before_fork", before_fork);
     m.def("after_fork_in_child", after_fork_in_child);
     for (const auto bind : {bind_linalg, bind_pairwise, bind_graph, bind_pca, bind_kernel_pca,
