@@ -30,7 +30,7 @@ struct TsneSchedule {
     Index n_iter_without_progress = 300;
     double min_grad_norm = 1e-7;
     /// Called every 50 steps. Return false to end the run there.
-    std::function<bool(const TsneStep&)> callback = {};
+    Callback<bool(const TsneStep&)> callback = {};
 };
 
 struct TsneRun {

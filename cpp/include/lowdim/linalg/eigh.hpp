@@ -69,7 +69,7 @@ inline Eigenpairs symmetric_eigen(Columns a, Index k, const Context& context) {
 
 /// The `k` largest eigenvalues, by value, of a symmetric matrix (all of them by default), and
 /// their eigenvectors. Throws if `a` is not symmetric to within its own rounding.
-inline Eigenpairs eigh(const Data& a, std::optional<Index> k = {}, const Context& context = {}) {
+inline Eigenpairs eigh(const Data& a, OptionalIndex k = {}, const Context& context = {}) {
     const Index n = a.rows(), count = k.value_or(n);
     require(a.cols() == n, "A must be square, not ", n, " x ", a.cols());
     const double size = summarize_columns(a, context, "A").magnitude().maxCoeff();

@@ -12,7 +12,7 @@ struct RandomizedOptions {
     Index n_oversamples = 10;
     /// Power iterations, which matter where the spectrum decays slowly. By default 7 when fewer
     /// than a tenth of the values are wanted, and 4 otherwise.
-    std::optional<Index> n_iter = {};
+    OptionalIndex n_iter = {};
     std::uint64_t seed = 0;
 
     Index iterations(Index k, Index most) const { return n_iter.value_or(10 * k < most ? 7 : 4); }

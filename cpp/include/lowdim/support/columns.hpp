@@ -6,10 +6,41 @@
 
 namespace lowdim {
 
+/// Values are squared and summed, which must neither overflow nor underflow.
+inline constexpr double largest_value = 1e140, smallest_difference = 1e-140;
+
+inline void require_finite(double value, const char* name, Index row, Index column) {
+    require(!std::isnan(value), "Input ", name, " contains NaN in row ", row, ", column ", column,
+            " (a missing or masked value)");
+    require(!std::isinf(value), "Input ", name, " contains infinity in row ", row, ", column ",
+            column);
+}
+
+inline void check_shape(const Data& x, const char* name) {
+    require(x.rows() > 0 && x.cols() > 0, "Input ", name, " is empty: it has ", x.rows(),
+            " rows and ", x.cols(), " columns");
+    require(std::max(x.rows(), x.cols()) < std::numeric_limits<Id>::max(), "Input ", name,
+            " must have fewer than 2^31 rows and columns");
+}
+
+inline void check_width(const Data& x, Index cols, const char* name) {
+    require(x.cols() == cols, name, " has ", x.cols(), " features, but ", cols, " are expected");
+}
+
+/// Throws unless a part of a model, which may have been edited or stored, `is_sound`.
+inline void require_sound(bool is_sound, const char* part) {
+    require(is_sound, "the model is damaged: its ", part,
+            " must be finite, in range, and of the shape that the fit gave. Fit it again");
+}
+
 struct ColumnSummary {
     Vector mean;
     /// The largest distance of a column's values from its first. Zero for a constant column.
     Vector spread;
+    /// The standard deviation, over n, to a few digits.
+    Vector deviation;
+    /// What rounding has left out of `mean`.
+    Vector mean_remainder = {};
 
     /// A bound on the absolute values in each column.
     Vector magnitude() const { return mean.cwiseAbs() + 2 * spread; }
@@ -43,14 +74,13 @@ namespace detail {
 [[noreturn]] inline void refuse_column(const Data& x, Index column, const char* name) {
     Buffer<double> scratch;
     const ConstView values = x.block({0, x.rows()}, {column, column + 1}, scratch);
-    for (Index i = 0; i < x.rows(); ++i)
-        require(std::isfinite(values(i, 0)), "Input ", name, " contains ",
-                std::isnan(values(i, 0)) ? "NaN" : "infinity", " in row ", i, ", column ", column);
+    for (Index i = 0; i < x.rows(); ++i) require_finite(values(i, 0), name, i, column);
     throw InvalidArgument(message("Input ", name, " has values too large to add up in column ",
                                   column, "; rescale it"));
 }
 
-/// Adds up the deviations from `first`, and records the largest. A NaN ends up in the sum.
+/// Adds up the deviations from `first` and their squares, and records the largest. A NaN ends up in
+/// the sum.
 inline void sum_deviations(const Data& x, const Vector& first, ColumnSummary& total,
                            const Context& context) {
     const Index n = x.rows(), d = x.cols();
@@ -60,30 +90,40 @@ inline void sum_deviations(const Data& x, const Vector& first, ColumnSummary& to
             const Id j = s->indices[e];
             total.mean[j] += s->values[e] - first[j];
             total.spread[j] = std::max(total.spread[j], std::abs(s->values[e] - first[j]));
+            total.deviation[j] += square(s->values[e] - first[j]);
             --absent[j];
         }
         total.mean -= absent.cwiseProduct(first);
+        total.deviation += absent.cwiseProduct(first).cwiseProduct(first);
         total.spread = total.spread.cwiseMax(absent.cwiseMin(1.0).cwiseProduct(first.cwiseAbs()));
         return;
     }
     const Index grain = std::max({grain_for(d), ceil_div(n, 256), Index(64)});
     const Index strip = std::clamp<Index>(4096 / d, 4, 64);
-    Rows sums = Rows::Zero(ceil_div(n, grain), d), spreads = sums;
+    const Index parts = ceil_div(n, grain);
+    Rows sums = zeros<Rows>(parts, d), spreads = zeros<Rows>(parts, d),
+         squares = zeros<Rows>(parts, d);
     parallel_ranges<Buffer<double>>(context, n, grain, [&](Range rows, Buffer<double>& scratch) {
-        Eigen::RowVectorXd own_sum = Eigen::RowVectorXd::Zero(d), own_spread = own_sum;
+        Eigen::RowVectorXd own_sum = Eigen::RowVectorXd::Zero(d), own_spread = own_sum,
+                           own_squares = own_sum;
         double* __restrict sum = own_sum.data(), * __restrict spread = own_spread.data();
+        double* __restrict squared = own_squares.data();
         for (Index top = rows.begin; top < rows.end; top += strip) {
             const ConstView tile = x.block({top, std::min(top + strip, rows.end)}, {0, d}, scratch);
             for (Index i = 0; i < tile.rows; ++i)
                 for (Index j = 0; j < d; ++j) {
                     const double deviation = tile.row(i)[j] - first[j];
                     sum[j] += deviation;
+                    squared[j] += deviation * deviation;
                     spread[j] = std::max(spread[j], std::abs(deviation));
                 }
         }
-        sums.row(rows.begin / grain) = own_sum, spreads.row(rows.begin / grain) = own_spread;
+        sums.row(rows.begin / grain) = own_sum;
+        spreads.row(rows.begin / grain) = own_spread;
+        squares.row(rows.begin / grain) = own_squares;
     });
     total.mean = sums.colwise().sum();
+    total.deviation = squares.colwise().sum();
     total.spread = spreads.colwise().maxCoeff();
 }
 
@@ -92,15 +132,17 @@ inline void sum_deviations(const Data& x, const Vector& first, ColumnSummary& to
 /// Summarises the columns. Throws if the data is empty or holds NaN or infinity.
 inline ColumnSummary summarize_columns(const Data& x, const Context& context,
                                        const char* name = "X") {
-    require(x.rows() > 0 && x.cols() > 0, "Input ", name, " is empty: it has ", x.rows(),
-            " rows and ", x.cols(), " columns");
-    require(std::max(x.rows(), x.cols()) < std::numeric_limits<Id>::max(), "Input ", name,
-            " must have fewer than 2^31 rows and columns");
+    check_shape(x, name);
+    require_memory(8 * 8 * double(x.cols()), message("Summarising ", x.cols(), " columns"));
     Vector first(x.cols());
     x.read({0, 1}, Range{0, x.cols()}, View<double>(first).transposed());
-    ColumnSummary summary{Vector::Zero(x.cols()), Vector::Zero(x.cols())};
+    ColumnSummary summary{Vector::Zero(x.cols()), Vector::Zero(x.cols()), Vector::Zero(x.cols())};
     detail::sum_deviations(x, first, summary, context);
-    summary.mean = first + summary.mean / double(x.rows());
+    const Vector offset = summary.mean / double(x.rows());
+    summary.mean = first + offset;
+    summary.mean_remainder = offset - (summary.mean - first);
+    summary.deviation =
+        (summary.deviation / double(x.rows()) - offset.cwiseAbs2()).cwiseMax(0.0).cwiseSqrt();
     for (Index j = 0; j < x.cols(); ++j)
         if (!std::isfinite(summary.mean[j])) detail::refuse_column(x, j, name);
     return summary;
@@ -109,9 +151,9 @@ inline ColumnSummary summarize_columns(const Data& x, const Context& context,
 /// Checks rows to transform: finite, as wide as the model, and small enough to be squared.
 inline ColumnSummary check_rows(const Data& x, Index cols, const Context& context,
                                 const char* name = "X") {
-    require(x.cols() == cols, name, " has ", x.cols(), " features, but ", cols, " are expected");
+    check_width(x, cols, name);
     ColumnSummary summary = summarize_columns(x, context, name);
-    require(summary.magnitude().maxCoeff() < 1e140, "Input ", name,
+    require(summary.magnitude().maxCoeff() < largest_value, "Input ", name,
             " has values too large to square (above 1e140); rescale it");
     return summary;
 }
@@ -120,9 +162,37 @@ inline ColumnSummary check_rows(const Data& x, Index cols, const Context& contex
 inline ColumnSummary check_samples(const Data& x, const Context& context, const char* name = "X") {
     ColumnSummary summary = check_rows(x, x.cols(), context, name);
     const double spread = summary.spread.maxCoeff();
-    require(spread == 0 || spread > 1e-140, "Input ", name,
+    require(spread == 0 || spread > smallest_difference, "Input ", name,
             " has differences too small to square (below 1e-140); rescale it");
     return summary;
+}
+
+/// Replaces each NaN by the mean of the rest of its column, or by 0 if it has none.
+inline void fill_gaps(View<double> values) {
+    for (Index j = 0; j < values.cols; ++j) {
+        double sum = 0, count = 0;
+        for (Index i = 0; i < values.rows; ++i)
+            if (!std::isnan(values(i, j))) {
+                sum += values(i, j);
+                ++count;
+            }
+        for (Index i = 0; i < values.rows; ++i)
+            if (std::isnan(values(i, j))) values(i, j) = sum / std::max(count, 1.0);
+    }
+}
+
+/// As `check_rows`, for rows in which NaN is a gap.
+inline void check_rows_with_gaps(const Data& x, const Context& context, const char* name) {
+    check_shape(x, name);
+    parallel_ranges<Buffer<double>>(
+        context, x.rows(), grain_for(x.cols()), [&](Range rows, Buffer<double>& scratch) {
+            const ConstView block = x.block(rows, {0, x.cols()}, scratch);
+            for (Index i = 0; i < block.rows; ++i)
+                for (Index j = 0; j < block.cols; ++j)
+                    require(!(std::abs(block(i, j)) >= largest_value), "Input ", name,
+                            " contains infinity or a value too large to square in row ",
+                            rows.begin + i, ", column ", j);
+        });
 }
 
 }  // namespace lowdim

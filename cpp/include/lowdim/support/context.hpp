@@ -2,10 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <functional>
 #include <string_view>
 
 #include "lowdim/support/errors.hpp"
+#include "lowdim/support/option_types.hpp"
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -36,7 +36,7 @@ struct Context {
     int threads = 0;
     /// Called on the calling thread, often thousands of times a second, so keep it cheap.
     /// Return false to stop the call with `Cancelled`. An exception passes through to the caller.
-    std::function<bool(const Progress&)> progress = {};
+    Callback<bool(const Progress&)> progress = {};
 
     /// Kept by the core as it goes: the current position, and whether loops advance it.
     Progress position = {};

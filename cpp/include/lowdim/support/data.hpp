@@ -19,17 +19,20 @@ class Data {
 public:
     Data() = default;
     template <class T>
-    Data(View<T> dense) : storage_(View<const T>(dense)), rows_(dense.rows), cols_(dense.cols) {}
+    Data(View<T> dense) : storage_(View<const T>(dense)), rows_(dense.rows), cols_(dense.cols) {
+        if (is_float32()) rounding_ = rounding_of<float>;
+    }
     /// Columns must ascend within each row, without repeats.
     Data(SparseView sparse) : storage_(sparse), rows_(sparse.rows), cols_(sparse.cols) {}
 
     template <class Derived>
     Data(const Eigen::MatrixBase<Derived>& matrix) {
         using T = typename Derived::Scalar;
+        using Kept = std::conditional_t<std::is_same_v<T, float>, float, double>;
         if constexpr (StoredMatrix<Derived> && is_readable<T>)
             *this = Data(View<const T>(matrix.derived()));
         else
-            *this = owning(Rows(matrix.template cast<double>()));
+            *this = owning(Matrix<Kept>(matrix.template cast<Kept>()));
     }
     template <class Derived>
     Data(const Eigen::SparseMatrixBase<Derived>& matrix) {
@@ -41,6 +44,7 @@ public:
                               {starts, starts + by_row.rows() + 1},
                               {indices, indices + by_row.nonZeros()},
                               {by_row.valuePtr(), by_row.valuePtr() + by_row.nonZeros()}});
+        if (std::is_same_v<typename Derived::Scalar, float>) rounding_ = rounding_of<float>;
     }
 
     /// Takes over a `Matrix` or a `Sparse`.
@@ -61,13 +65,23 @@ public:
     /// The sparse storage, or null for dense data.
     const SparseView* sparse() const { return std::get_if<SparseView>(&storage_); }
     bool is_float32() const { return std::holds_alternative<View<const float>>(storage_); }
+    /// The relative rounding that the values carry: float's if they were given as floats.
+    double rounding() const { return rounding_; }
+    /// The same values, known to have been stored with another `rounding` before.
+    Data with_rounding(double rounding) const {
+        Data data = *this;
+        data.rounding_ = rounding;
+        return data;
+    }
 
     /// A copy that owns its values, for a result that outlives the caller's matrix.
     Data copy() const {
+        if (owner_) return *this;
         if (const SparseView* view = sparse()) {
             Sparse own{cols_};
+            own.reserve(view->entries());
             own.append(*view);
-            return owning(std::move(own));
+            return owning(std::move(own)).with_rounding(rounding_);
         }
         return is_float32() ? owning(dense<float>()) : owning(dense<double>());
     }
@@ -81,12 +95,12 @@ public:
                     own.add(view->indices[e], view->values[e]);
                 own.end_row();
             }
-            return owning(std::move(own));
+            return owning(std::move(own)).with_rounding(rounding_);
         }
-        Rows own(chosen.size(), cols_);
+        auto own = uninitialized<Rows>(std::ssize(chosen), cols_);
         for (Index r = 0; const Index i : chosen)
             read({i, i + 1}, Range{0, cols_}, View<double>(own.row(r++)));
-        return owning(std::move(own));
+        return owning(std::move(own)).with_rounding(rounding_);
     }
     Data select_rows(Range rows) const {
         std::vector<Index> chosen(rows.size());
@@ -185,7 +199,26 @@ private:
 
     Storage storage_;
     Index rows_ = 0, cols_ = 0;
+    double rounding_ = rounding_of<double>;
     std::shared_ptr<const void> owner_;
+};
+
+/// A `Data` that keeps its own values, for options, which often outlive the matrix they were given.
+class OwnedData : public Data {
+public:
+    template <class Source>
+        requires std::is_convertible_v<const Source&, Data>
+    OwnedData(const Source& source) : Data(Data(source).copy()) {}
+
+    /// Without the copy, for a large matrix that is known to outlive the options.
+    static OwnedData borrowing(const Data& data) {
+        OwnedData view;
+        static_cast<Data&>(view) = data;
+        return view;
+    }
+
+private:
+    OwnedData() = default;
 };
 
 namespace detail {

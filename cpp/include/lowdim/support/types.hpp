@@ -3,6 +3,7 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <numeric>
@@ -25,6 +26,9 @@ using Columns = Eigen::MatrixXd;
 using Vector = Eigen::VectorXd;
 
 inline constexpr double epsilon = std::numeric_limits<double>::epsilon();
+/// The most that storing a value as a `T` changes it, as a share of the value.
+template <class T>
+inline constexpr double rounding_of = double(std::numeric_limits<T>::epsilon()) / 2;
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
 constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
@@ -34,6 +38,9 @@ template <class T>
 constexpr T square(T x) {
     return x * x;
 }
+
+/// Equality under which NaN equals NaN.
+inline bool same_value(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }
 
 /// The indices from `begin` up to, and without, `end`.
 struct Range {
