@@ -5,7 +5,7 @@ import pickle
 
 import lowdim
 from helpers import ESTIMATORS, ROOT, sheet
-from lowdim._base import FORMAT_VERSION
+from lowdim._stored import FORMAT_VERSION
 from sklearn.base import clone
 
 FOLDER = ROOT / "tests" / "pickles"
@@ -14,6 +14,7 @@ MODELS = ESTIMATORS | {
     "foreign metric": lowdim.Isomap(metric="seuclidean", n_neighbors=12),
     "nystrom": lowdim.KernelPCA(2, kernel="rbf", n_landmarks=12, fit_inverse_transform=True),
     "landmark mds": lowdim.MDS(n_landmarks=12),
+    "borrowed rows": lowdim.KernelPCA(2, copy_X=False),
     "local pca": lowdim.LocalPCA(),
     "unfitted": lowdim.TSNE(perplexity=3),
 }

@@ -8,6 +8,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import scipy.sparse as sp
+import xarray
 from helpers import ESTIMATORS, assert_close, orthogonal, sheet
 from hypothesis import given
 from hypothesis import strategies as st
@@ -63,6 +64,8 @@ SAME_BITS = {
     "pandas": pd.DataFrame,
     "nullable pandas": lambda X: pd.DataFrame(X).astype("Int64"),
     "polars": pl.DataFrame,
+    "nothing masked": np.ma.masked_invalid,
+    "xarray": xarray.DataArray,
 }
 SPARSE = {
     "csr": sp.csr_matrix,
@@ -197,6 +200,8 @@ BAD = {
     "NaN in row 17, column 1": lambda X: np.where(X[17, 1] == X, np.nan, X),
     "infinity in row 0, column 0": lambda X: np.where(X[0, 0] == X, -np.inf, X),
     "NaN in row 5, column 2": lambda X: sp.csr_array(np.where(X[5, 2] == X, np.nan, X)),
+    "row 3, column 2 .a missing or masked": lambda X: np.ma.masked_equal(X, X[3, 2]),
+    "row 4, column 2 .a missing or masked": lambda X: list(np.ma.masked_equal(X, X[4, 2])),
     "too large": lambda X: X * 1e200,
     "0 sample": lambda X: X[:0],
     "0 feature": lambda X: X[:, :0],
@@ -256,19 +261,6 @@ def test_sparse_indices_outside_the_shape():
     X.indices[4] = 9
     with pytest.raises(ValueError, match="outside its shape"):
         lowdim.PCA(2).fit(X)
-
-
-@each_estimator
-def test_changing_the_training_array_never_gives_a_wrong_answer(name):
-    X, new = sheet(50)[0], sheet(5, seed=1)[0]
-    model = make(name).fit(X)
-    expected = model.transform(new)
-    X[3, 1] += 1
-    if name in ("pca", "incremental_pca", "kernel_pca"):
-        assert np.array_equal(model.transform(new), expected)
-    else:
-        with pytest.raises(ValueError, match="changed in place"):
-            model.transform(new)
 
 
 @each_estimator

@@ -8,23 +8,16 @@
 
 #include <chrono>
 
+#include "gil.hpp"
 #include "lowdim/support/context.hpp"
 #include "lowdim/support/data.hpp"
 
-namespace py = pybind11;
 using namespace py::literals;
 
 namespace lowdim::python {
 
 /// Set in a forked child whose OpenMP runtime cannot start threads again.
 inline bool threads_are_lost = false;
-
-/// Runs `work` without the GIL.
-template <class Work>
-auto released(Work&& work) {
-    const py::gil_scoped_release unlocked;
-    return work();
-}
 
 /// Runs `work(float())` or `work(double())` without the GIL.
 template <class Work>
@@ -36,6 +29,17 @@ py::object in_precision(bool float32, Work&& work) {
 template <class T>
 void read(const py::dict& fields, const char* name, T& target) {
     if (fields.contains(name)) target = fields[name].cast<T>();
+}
+
+inline void read(const py::dict& fields, const char* name, OptionalIndex& target) {
+    read<std::optional<Index>>(fields, name, target);
+}
+
+/// The dict must outlive the options.
+inline void read(const py::dict& fields, const char* name, std::optional<OwnedData>& target) {
+    std::optional<Data> given;
+    read(fields, name, given);
+    if (given) target = OwnedData::borrowing(*given);
 }
 
 template <class Enum>
@@ -64,28 +68,46 @@ inline SparseView sparse_view(const py::tuple& arrays, Index cols) {
         return std::span<const T>(array.data(), array.size());
     };
     const auto values = contiguous(0, double());
+    require(cols >= 0 && cols < std::numeric_limits<Id>::max(),
+            "a sparse matrix must have fewer than 2^31 rows and columns");
+    const auto is_column = [cols](Index j) { return j >= 0 && j < cols; };
+    // Wider indices would wrap around as they are narrowed.
+    const bool fits = py::isinstance<py::array_t<Id>>(arrays[1]) ||
+                      std::ranges::all_of(contiguous(1, Index()), is_column);
     const auto indices = contiguous(1, Id());
     const auto starts = contiguous(2, Index());
-    const bool valid =
-        !starts.empty() && starts[0] == 0 && std::ranges::is_sorted(starts) &&
-        starts.back() <= std::min(std::ssize(values), std::ssize(indices)) &&
-        std::ranges::all_of(indices.first(starts.back()), [&](Id j) { return j >= 0 && j < cols; });
+    const bool valid = fits && !starts.empty() && starts[0] == 0 &&
+                       std::ranges::is_sorted(starts) &&
+                       starts.back() <= std::min(std::ssize(values), std::ssize(indices)) &&
+                       std::ranges::all_of(indices.first(starts.back()), is_column);
     require(valid, "the sparse matrix has indices outside its shape");
     return {std::ssize(starts) - 1, cols, starts.data(), indices.data(), values.data()};
 }
 
 template <class T>
-View<const T> dense_view(const py::array& a) {
+View<const T> dense_view(py::array a) {
     constexpr Index size = sizeof(T);
+    require(a.ndim() == 2, "expected an array of two dimensions");
+    // A model's arrays can come out of a message at any address.
+    if (!a.attr("flags").attr("aligned").cast<bool>()) a = a.attr("copy")();
+    py::detail::loader_life_support::add_patient(a);
     return {static_cast<const T*>(a.data()), a.shape(0), a.shape(1), a.strides(0) / size,
             a.strides(1) / size};
 }
 
+/// Calls `function`, which must outlive the result, on a block of vectors.
+template <class Result>
+auto of_vectors(py::handle function) {
+    return [function](const Rows& x, const Context&) {
+        const Locked locked;
+        return locked.call(function, Rows(x)).template cast<Result>();
+    };
+}
+
 /// A symmetric operator that calls `apply`, which must outlive it.
 inline auto python_apply(py::handle apply) {
-    return [apply](const Rows& x, const Context&) {
-        const py::gil_scoped_acquire locked;
-        auto image = apply(Rows(x)).cast<Rows>();
+    return [apply = of_vectors<Rows>(apply)](const Rows& x, const Context& context) {
+        Rows image = apply(x, context);
         require(image.rows() == x.rows() && image.cols() == x.cols(),
                 "A @ X must have the shape of X");
         return image;
@@ -104,9 +126,9 @@ public:
         if (!new_phase && now < due_) return true;
         due_ = now + std::chrono::milliseconds(50);
         if (new_phase) phase_ = progress.phase;
-        const py::gil_scoped_acquire locked;
+        const Locked locked;
         if (PyErr_CheckSignals()) throw py::error_already_set();
-        if (!phase_.empty()) listener_(phase_, progress.fraction);
+        if (!phase_.empty()) locked.call(listener_, phase_, progress.fraction);
         return true;
     }
 
@@ -120,7 +142,7 @@ private:
 
 namespace pybind11::detail {
 
-/// From an aligned two-dimensional array in native byte order, or a CSR matrix with sorted,
+/// From a two-dimensional array in native byte order, or a CSR matrix with sorted,
 /// distinct indices.
 template <>
 struct type_caster<lowdim::Data> {
@@ -131,7 +153,15 @@ struct type_caster<lowdim::Data> {
         if (hasattr(source, "indptr")) {
             const tuple arrays = pybind11::make_tuple(source.attr("data"), source.attr("indices"),
                                                       source.attr("indptr"));
-            value = sparse_view(arrays, tuple(source.attr("shape"))[1].cast<lowdim::Index>());
+            const lowdim::SparseView rows =
+                sparse_view(arrays, tuple(source.attr("shape"))[1].cast<lowdim::Index>());
+            for (lowdim::Index i = 0; i < rows.rows; ++i)
+                lowdim::require(std::ranges::adjacent_find(rows.columns(i), std::greater_equal()) ==
+                                    rows.columns(i).end(),
+                                "the sparse matrix has unsorted or repeated indices");
+            value = rows;
+            if (isinstance<array_t<float>>(arrays[0]))
+                value = value.with_rounding(lowdim::rounding_of<float>);
             return true;
         }
         if (!isinstance<array>(source)) return false;
@@ -156,10 +186,7 @@ struct type_caster<lowdim::Context> {
 
     bool load(handle source, bool) {
         const auto [threads, listener] = source.cast<std::pair<int, handle>>();
-        // Every copy of the context shares the one poller.
-        value = {lowdim::python::threads_are_lost ? 1 : threads,
-                 [poller = std::make_shared<lowdim::python::Poller>(listener)](
-                     const lowdim::Progress& p) { return (*poller)(p); }};
+        value = {lowdim::python::threads_are_lost ? 1 : threads, lowdim::python::Poller(listener)};
         return true;
     }
 };

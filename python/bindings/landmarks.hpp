@@ -30,13 +30,19 @@ inline Summary read_summary(const py::dict& fields) {
     read(fields, "mean", summary.mean);
     read(fields, "squares", summary.squares);
     read(fields, "matrix", summary.matrix);
+    read(fields, "n_components", summary.n_components);
+    read(fields, "adapts", summary.adapts);
+    read(fields, "rounding", summary.rounding);
+    read(fields, "mean_remainder", summary.mean_remainder);
     return summary;
 }
 
 inline py::dict summary_fields(Summary s) {
     return py::dict("form"_a = summary_forms[int(s.form)], "rank"_a = s.rank, "count"_a = s.count,
                     "mean"_a = std::move(s.mean), "squares"_a = std::move(s.squares),
-                    "matrix"_a = std::move(s.matrix));
+                    "matrix"_a = std::move(s.matrix),
+                    "n_components"_a = std::optional<Index>(s.n_components), "adapts"_a = s.adapts,
+                    "rounding"_a = s.rounding, "mean_remainder"_a = std::move(s.mean_remainder));
 }
 
 }  // namespace lowdim::python

@@ -24,13 +24,9 @@ static PcaOptions read_pca_options(const py::dict& fields) {
 }
 
 static PcaModel read_pca(const py::dict& fields) {
-    const PcaModel model{fields["mean"].cast<Vector>(), fields["components"].cast<Rows>(),
-                         fields["explained_variance"].cast<Vector>(),
-                         fields["noise_variance"].cast<double>(), fields["whiten"].cast<bool>()};
-    require(model.components.cols() == model.mean.size() &&
-                model.components.rows() == model.explained_variance.size(),
-            "components_, mean_ and explained_variance_ do not have matching shapes");
-    return model;
+    return {fields["mean"].cast<Vector>(), fields["components"].cast<Rows>(),
+            fields["explained_variance"].cast<Vector>(), fields["noise_variance"].cast<double>(),
+            fields["whiten"].cast<bool>()};
 }
 
 static py::dict pca_fields(PcaFit fit) {
@@ -61,19 +57,29 @@ void bind_pca(py::module_& m) {
         const PcaOptions options = read_pca_options(fields);
         return pca_fields(released([&] { return pca_from_summary(summary, options, context); }));
     });
-    m.def("scatter_times",
-          [](const Data& x, const Vector& mean, const Rows& b, const Context& context) {
-              return released([&] { return scatter_times(x, mean, b, context); });
-          });
-    m.def("pca_from_operator", [](const py::dict& stored, const py::function& apply,
-                                  const py::dict& fields, const Context& context) {
-        const Summary moments = read_summary(stored);
-        const PcaOptions options = read_pca_options(fields);
-        // A pass over a cluster's data is dear, so convergence is checked after each.
-        const SymmetricOperator scatter{moments.mean.size(), python_apply(apply), 1e12};
-        return pca_fields(
-            released([&] { return pca_from_operator(moments, scatter, options, context); }));
+    m.def("resolves", [](const py::dict& stored, std::optional<Index> k, const Context& context) {
+        const Summary summary = read_summary(stored);
+        return released([&] { return resolves(summary, k, context); });
     });
+    const auto on_block = [&](const char* name, auto pass) {
+        m.def(name,
+              [pass](const Data& x, const Vector& mean, const Rows& b, const Context& context) {
+                  return released([&] { return (BlockPasses(x, mean).*pass)(b, context); });
+              });
+    };
+    on_block("scatter_times", &BlockPasses::scatter_times);
+    on_block("factor_times", &BlockPasses::factor_times);
+    on_block("scatter_outside", &BlockPasses::scatter_outside);
+    m.def("pca_from_passes",
+          [](const py::dict& stored, const py::function& scatter, const py::function& factor,
+             const py::function& outside, const py::dict& fields, const Context& context) {
+              const Summary moments = read_summary(stored);
+              const PcaOptions options = read_pca_options(fields);
+              const JoinedPasses passes{python_apply(scatter), of_vectors<Rows>(factor),
+                                        of_vectors<double>(outside)};
+              return pca_fields(
+                  released([&] { return pca_from_passes(moments, passes, options, context); }));
+          });
     m.def("pca_transform", [](const py::dict& fields, const Data& x, bool checked,
                               const Context& context) {
         const PcaModel model = read_pca(fields);

@@ -19,13 +19,13 @@ inline SpectrumOptions read_spectrum_options(const py::dict& fields) {
 
 inline KernelSpectrum read_spectrum(const py::dict& model) {
     return {model["eigenvalues"].cast<Vector>(), model["eigenvectors"].cast<Columns>(),
-            model["kernel_means"].cast<Vector>()};
+            model["kernel_means"].cast<Vector>(), model["offsets"].cast<Vector>()};
 }
 
 inline py::dict spectrum_fields(const KernelSpectrum& s) {
     return py::dict("eigenvalues"_a = Vector(s.eigenvalues),
                     "eigenvectors"_a = Columns(s.eigenvectors),
-                    "kernel_means"_a = Vector(s.kernel_means));
+                    "kernel_means"_a = Vector(s.kernel_means), "offsets"_a = Vector(s.offsets));
 }
 
 inline py::dict fit_fields(const KernelFit& fit) {

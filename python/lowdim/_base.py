@@ -9,19 +9,20 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from . import _dask
+from . import _dask, _stored
 from ._dispatch import core
-from ._input import as_samples, like
+from ._input import as_samples, check_labels, is_dask, like, own_copy
 from ._measures import with_function
 from ._progress import running
 from ._rules import Rule
 from ._types import Array, Context, Fields, Matrix, MatrixLike
 from .neighbors import NeighborIndex
 
-#: Raise this when the stored state changes, and migrate the older versions in `__setstate__`.
-FORMAT_VERSION = 1
-
 Self = TypeVar("Self", bound="Estimator")
+
+
+class Lazy(property):
+    """A fitted attribute that takes work to read, so that listing or showing a model must not."""
 
 
 class Estimator(BaseEstimator):
@@ -29,6 +30,8 @@ class Estimator(BaseEstimator):
 
     _rules: ClassVar[dict[str, Rule]]
     n_jobs: int | None
+    #: Set on the stand-in that a notebook is shown.
+    _hides_lazy = False
 
     def fit(self: Self, X: MatrixLike, y: object = None) -> Self:
         """Learn from the rows of `X`. If that fails, the estimator stays as it was."""
@@ -37,6 +40,9 @@ class Estimator(BaseEstimator):
 
     def _fit(self, X: Matrix, context: Context) -> None:
         raise NotImplementedError
+
+    def _fits_on_workers(self) -> bool:
+        return False
 
     def _fit_distributed(self, X: Any, context: Context) -> None:
         raise TypeError(
@@ -65,9 +71,10 @@ class Estimator(BaseEstimator):
     ) -> Any:
         """Fits, and returns ``then(fitted, X, context)`` within the same all-or-nothing step."""
         with self._draft() as (draft, context):
-            if _dask.is_dask(X):
+            # A frame or an xarray is often chunked only by the way it was read, and then is loaded.
+            if is_dask(X) and (_dask.is_array(X) or self._fits_on_workers()):
+                check_labels(draft, _dask.labels_of(X), reset=True)
                 X = _dask.by_rows(X)
-                draft.n_features_in_ = X.shape[1]
                 draft._fit_distributed(X, context)
             else:
                 X = as_samples(draft, X, reset=True)
@@ -90,20 +97,33 @@ class Estimator(BaseEstimator):
 
         return tags
 
+    def __dir__(self) -> list[str]:
+        def is_available(name: str) -> bool:
+            if isinstance(getattr(type(self), name, None), Lazy):
+                return "n_features_in_" in vars(self) and not self._hides_lazy
+            return hasattr(self, name)
+
+        return list(filter(is_available, object.__dir__(self)))
+
+    def _get_fitted_attr_html(self, *args: Any, **kwargs: Any) -> Any:
+        """scikit-learn's table of attributes, which reads all that `dir` lists."""
+        shown = object.__new__(type(self))
+        shown.__dict__ = vars(self) | {"_hides_lazy": True}
+        return BaseEstimator._get_fitted_attr_html(shown, *args, **kwargs)
+
     def __getstate__(self) -> Fields:
-        state = vars(self) | {"_lowdim_format": FORMAT_VERSION}
+        # The lazy attributes of a fit on Dask hold its task graph, and often its data.
+        state = {
+            name: value
+            for name, value in vars(self).items()
+            if not (name.endswith("_") and is_dask(value))
+        }
         if "_made_when_read" in state:
             state["_made_when_read"] = {}
-        return state
+        return state | {"_lowdim_format": _stored.FORMAT_VERSION}
 
     def __setstate__(self, state: Fields) -> None:
-        state = dict(state)
-        if (stored := state.pop("_lowdim_format")) > FORMAT_VERSION:
-            raise ValueError(
-                f"This {type(self).__name__} was stored in format {stored}, but this release of "
-                f"lowdim reads formats up to {FORMAT_VERSION}. Upgrade lowdim."
-            )
-        self.__dict__ = state
+        self.__dict__ = _stored.current(state, type(self).__name__)
 
 
 class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
@@ -118,8 +138,9 @@ class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
     def transform(self, X: MatrixLike) -> Array:
         """Return the coordinates of new rows; for a Dask array, lazily and block by block."""
-        if _dask.is_dask(X):
+        if is_dask(X):
             check_is_fitted(self)
+            check_labels(self, _dask.labels_of(X), reset=False)
             return self._transform_lazily(_dask.by_rows(X))
         X = self._new_rows(X)
         with self._running() as context:
@@ -132,15 +153,11 @@ class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         raise NotImplementedError
 
     def _embed(self, X: Matrix, context: Context) -> Array:
-        if _dask.is_dask(X):
+        if is_dask(X):
             return self._transform_lazily(X)
         return self._typed(X, self._training_coordinates(X, context))
 
     def _transform_lazily(self, X: Any) -> Any:
-        if X.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"X has {X.shape[1]} features, but {self.n_features_in_} are expected."
-            )
         width = self._n_features_out
         # A snapshot, so that a later fit does not change what is computed.
         return _dask.map_rows(X, type(self)._transform, copy(self), width, self._coordinate_type)
@@ -157,25 +174,25 @@ class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
 
 class Embedder(Transformer):
-    """An estimator that places new rows by comparing them with the training rows.
-
-    It refers to those rows without copying them, and notices if they have been changed.
-    """
+    """An estimator that places new rows by comparing them with its copy of the training rows."""
 
     _model: Fields
     _training: Matrix
-    _fingerprint: int
+    #: Of rows that are only borrowed, to notice that they have been changed.
+    _fingerprint: int | None
     _made_when_read: Fields
     #: The core's function from the training rows, the model and new rows to their coordinates.
     _place: ClassVar[Callable[[Matrix, Fields, Matrix, Context], Array]]
 
-    def _keep(self, X: Matrix, model: Fields, context: Context) -> None:
-        self._model, self._training, self._made_when_read = model, X, {}
-        self._fingerprint = core.fingerprint(X, context)
+    def _keep(self, X: Matrix, model: Fields, context: Context, borrow: bool = False) -> None:
+        self._model, self._made_when_read = model, {}
+        self._training = X if borrow else own_copy(X)
+        self._fingerprint = core.fingerprint(X, context) if borrow else None
 
     def _training_rows(self, context: Context) -> Matrix:
         check_is_fitted(self)
-        if core.fingerprint(self._training, context) != self._fingerprint:
+        borrowed = self._fingerprint is not None
+        if borrowed and core.fingerprint(self._training, context) != self._fingerprint:
             raise ValueError(
                 f"The array that this {type(self).__name__} was fitted on has been changed in "
                 "place since. Fit again, or fit on a copy of an array that you will change."
@@ -209,13 +226,14 @@ class Embedder(Transformer):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = tags.input_tags.positive_only = self._takes_distances()
+        tags.input_tags.allow_nan = getattr(self, "metric", None) == "nan_euclidean"
         return tags
 
 
 class NeighborEmbedder(Embedder):
     """One whose model also holds the settings of a neighbour search."""
 
-    @property
+    @Lazy
     def nbrs_(self) -> NeighborIndex:
         """Searches among the training rows."""
         with self._running() as context:

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from sklearn.utils import Tags
 
-from ._base import Embedder
+from ._base import Embedder, Lazy
 from ._dispatch import core
 from ._input import like
 from ._landmarks import (
@@ -22,7 +22,7 @@ from ._types import Array, Context, Fields, Matrix, Measure, Seed
 class Scaling(Embedder):
     """What both kinds of MDS have."""
 
-    @property
+    @Lazy
     def dissimilarity_matrix_(self) -> Array:
         """The dissimilarities of the training rows, or of the landmarks, made when first read."""
 
@@ -103,13 +103,16 @@ class ClassicalMDS(Scaling):
         self.embedding_ = like(X, fit["embedding"])
         self._adopt(kept_rows(X, fit), metric | fit, context)
 
+    def _fits_on_workers(self) -> bool:
+        return self.n_landmarks is not None
+
     def _fit_distributed(self, X: Any, context: Context) -> None:
         if self.n_landmarks is None:
             raise TypeError(
                 "On a Dask array, ClassicalMDS needs n_landmarks. Or fit it on a sample."
             )
         landmarks, rows = landmark_rows_of_dask(self, X)
-        metric = describe_metric(rows, self.metric, self.metric_params)
+        metric = describe_metric(X, self.metric, self.metric_params)
         spectrum = spectrum_on_dask(self, X, rows, metric, core.classical_mds_basis, context)
         self._adopt(rows, metric | spectrum | {"landmarks": landmarks}, context)
         self.embedding_ = self._transform_lazily(X)

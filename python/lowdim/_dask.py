@@ -1,6 +1,5 @@
 """Work on the row blocks of a Dask array. Only summaries and landmark rows reach the client."""
 
-import sys
 from collections.abc import Callable
 from functools import reduce
 from importlib import import_module
@@ -9,26 +8,44 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from ._dispatch import core
-from ._input import as_matrix, float_type
-from ._types import Array, Context, Fields, Matrix
+from ._input import as_matrix, float_type, is_sparse
+from ._types import Array, Context, Matrix
 
 #: Dask runs a task on each of a worker's threads already.
 ONE_THREAD: Context = (1, lambda phase, fraction: None)
 
 
-def is_dask(X: object) -> bool:
-    """Without importing Dask, which is optional."""
-    return "dask" in sys.modules and sys.modules["dask"].is_dask_collection(X)
+def is_array(X: Any) -> bool:
+    """Whether a Dask collection is a plain array, and not a data frame or an xarray."""
+    return hasattr(X, "to_delayed") and hasattr(X, "chunks")
+
+
+def labels_of(X: Any) -> Any:
+    """A stand-in without rows, which has the collection's count and names of features."""
+    return X._meta if hasattr(X, "columns") else np.empty((0, by_rows(X).shape[1]))
 
 
 def by_rows(X: Any) -> Any:
-    """The array with all its columns in each block."""
-    if not hasattr(X, "chunks"):
-        raise TypeError("Pass a Dask array. For a data frame, call its to_dask_array().")
+    """A Dask array, a data frame or a chunked xarray, as an array with whole rows in each block."""
+    if hasattr(X, "columns"):
+        plain = all(isinstance(dtype, np.dtype) for dtype in X.dtypes)
+        X = (X if plain else X.astype(np.float64)).to_dask_array()
+    elif hasattr(X, "dims") and hasattr(X, "variable"):
+        X = X.data
+    if not is_array(X):
+        raise TypeError(f"Expected an array or a data frame, not a {type(X).__name__}.")
     if X.ndim != 2:
         raise ValueError(f"Expected a 2D array, but the Dask array has {X.ndim} dimensions.")
+    if X.numblocks[1] > 1:
+        X = X.map_blocks(_joinable, meta=X._meta)
     return X.rechunk({1: -1})
+
+
+def _joinable(block: Any) -> Any:
+    """Not every sparse format can be cut and joined."""
+    return (
+        as_matrix(block, ensure_min_samples=0, ensure_min_features=0) if is_sparse(block) else block
+    )
 
 
 def _delayed(value: Any) -> Any:
@@ -58,29 +75,12 @@ def _join_all(join: Callable[[Any, Any], Any], *parts: Any) -> Any:
     return reduce(join, present) if present else None
 
 
-def merge(a: Fields, b: Fields) -> Fields:
-    return core.merged(a, b, ONE_THREAD)
-
-
-def _summarize_block(block: Matrix, empty: Fields) -> Fields:
-    return core.with_rows(empty, block, ONE_THREAD)
-
-
-def summarize(X: Any, empty: Fields) -> Fields:
-    """The summary of all the rows, in the form of `empty`."""
-    return reduce_blocks(X, _summarize_block, merge, empty)
-
-
-def _scatter_times_block(block: Matrix, mean: Array, vectors: Array) -> Array:
-    return core.scatter_times(block, mean, vectors, ONE_THREAD)
-
-
-def scatter_times(X: Any, mean: Array, vectors: Array) -> Array:
-    return reduce_blocks(X, _scatter_times_block, np.add, mean, vectors)
-
-
 def with_known_rows(X: Any) -> Any:
     return X.copy().compute_chunk_sizes() if np.isnan(X.shape[0]) else X
+
+
+def _rows_of_block(block: Any, rows: Array) -> Matrix:
+    return as_matrix(block)[rows]
 
 
 def take_rows(X: Any, rows: Array) -> Matrix:
@@ -89,7 +89,7 @@ def take_rows(X: Any, rows: Array) -> Matrix:
     groups = np.split(rows, np.searchsorted(rows, starts[1:-1]))
     blocks = zip(X.to_delayed().ravel(), groups, starts[:-1], strict=True)
     parts = import_module("dask").compute(
-        *(block[own - start] for block, own, start in blocks if len(own))
+        *(_delayed(_rows_of_block)(block, own - start) for block, own, start in blocks if len(own))
     )
     return as_matrix(sp.vstack(parts) if sp.issparse(parts[0]) else np.vstack(parts))
 

@@ -1,16 +1,17 @@
 """PCA of rows that arrive in batches."""
 
+import math
 import warnings
-from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from . import _dask
+from . import _dask, _dask_summary
+from ._base import Lazy
 from ._dispatch import core
-from ._input import as_samples, float_type
-from ._linear_model import LinearModel, attributes_of, needs_factor
+from ._input import as_samples, float_type, is_dask
+from ._linear_model import LinearModel, attributes_of
 from ._rules import FLAG, N_JOBS, NONE, Rule, whole
 from ._types import Array, Context, Fields, Matrix, MatrixLike
 
@@ -19,7 +20,7 @@ _LOW_RANK_BATCH = 2000
 
 
 def _solved(name: str) -> Any:
-    return property(lambda self: self._solution()[name])
+    return Lazy(lambda self: self._solution()[name])
 
 
 class IncrementalPCA(LinearModel):
@@ -91,10 +92,11 @@ class IncrementalPCA(LinearModel):
         """Add the rows of `X`, which may be fewer than `n_components`. They are always checked."""
         first = not hasattr(self, "n_samples_seen_")
         with self._draft(afresh=first) as (draft, context):
-            if _dask.is_dask(X):
+            if is_dask(X) and _dask.is_array(X):
                 raise TypeError("Pass a Dask array to fit, which summarises it on the workers.")
             X = as_samples(draft, X, reset=first)
             summary = draft._empty_summary(X.shape[1]) if first else draft._summary
+            summary = summary | {"n_components": self.n_components}
             draft._adopt(core.with_rows(summary, X, context), X if first else draft._precision)
         return self
 
@@ -110,29 +112,27 @@ class IncrementalPCA(LinearModel):
         return {"form": "low_rank", "rank": rank}
 
     def _fit(self, X: Matrix, context: Context) -> None:
-        empty = self._empty_summary(X.shape[1])
+        summary = self._empty_summary(X.shape[1]) | {"n_components": self.n_components}
         self.batch_size_ = size = self.batch_size or (
-            _LOW_RANK_BATCH if empty["form"] == "low_rank" else X.shape[0]
+            _LOW_RANK_BATCH if summary["form"] == "low_rank" else X.shape[0]
         )
-
-        def summarize(summary: Fields) -> Fields:
-            for start in range(0, X.shape[0], size):
-                summary = core.with_rows(summary, X[start : start + size], context)
-            return summary
-
-        self._fit_with(summarize, empty, X)
+        for start in range(0, X.shape[0], size):
+            summary = core.with_rows(summary, X[start : start + size], context)
+        self._adopt(summary, X)
 
     def _fit_distributed(self, X: Any, context: Context) -> None:
         empty = self._empty_summary(X.shape[1])
-        # The workers must agree on the form.
-        form = "scatter" if empty["form"] == "auto" else empty["form"]
-        self.batch_size_ = X.chunksize[0]
-        self._fit_with(lambda start: _dask.summarize(X, start), empty | {"form": form}, X)
-
-    def _fit_with(self, summarize: Callable[[Fields], Fields], empty: Fields, X: Matrix) -> None:
-        self._adopt(summarize(empty), X)
-        if needs_factor(self._summary, {"explained_variance": self.explained_variance_}):
-            self._adopt(summarize({"form": "factor"}), X)
+        if empty["form"] == "low_rank":
+            summary = _dask_summary.summarize(X, empty)
+        else:
+            summary = _dask_summary.scatter_summary(X)
+            if not core.resolves(summary, self.n_components, context):
+                summary = _dask_summary.factor_summary(X, context)
+            summary |= {"adapts": True}
+        # A data frame does not know the sizes of its blocks.
+        known = not math.isnan(X.chunksize[0])
+        self.batch_size_ = X.chunksize[0] if known else math.ceil(summary["count"] / X.numblocks[0])
+        self._adopt(summary, X)
 
     def _adopt(self, summary: Fields, X: Matrix) -> None:
         rows, cols = summary["count"], len(summary["mean"])
@@ -144,6 +144,10 @@ class IncrementalPCA(LinearModel):
         self.is_exact_ = summary["form"] != "low_rank"
         self.n_samples_seen_, self.var_ = rows, summary["squares"] / rows
         self.n_components_ = self.n_components or min(rows, cols if self.is_exact_ else 200)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_components_
 
     def _solution(self) -> Fields:
         check_is_fitted(self)

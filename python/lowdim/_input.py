@@ -1,5 +1,6 @@
 """Turns what users pass into arrays that the core reads in place. The core checks the values."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import scipy.sparse as sp
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
+from ._dispatch import core
 from ._types import Array, Matrix, MatrixLike
 
 _CONVERSION = {
@@ -14,6 +16,42 @@ _CONVERSION = {
     "dtype": [np.dtype(code) for code in ("f8", "f4", "f2", "u1", "i1", "u2", "i2", "i4", "i8")],
     "ensure_all_finite": False,
 }
+
+
+def is_dask(X: object) -> bool:
+    """Without importing Dask, which is optional."""
+    return "dask" in sys.modules and sys.modules["dask"].is_dask_collection(X)
+
+
+def is_sparse(X: object) -> bool:
+    """SciPy's matrices, and the arrays of the package `sparse`."""
+    return sp.issparse(X) or hasattr(X, "to_scipy_sparse")
+
+
+def _check_indices(X: Matrix) -> None:
+    """SciPy's conversions trust the index arrays, and it checks them only in a new wrapper."""
+    try:
+        if X.format in ("csr", "csc", "bsr"):
+            type(X)((X.data, X.indices, X.indptr), X.shape).check_format(full_check=True)
+        elif X.format == "coo" and X.ndim == 2:
+            sp.coo_array((X.data, (X.row, X.col)), X.shape)
+    except ValueError as error:
+        raise ValueError(f"The sparse matrix has indices outside its shape: {error}") from None
+
+
+def _plain(X: MatrixLike) -> MatrixLike:
+    """Takes apart the containers that scikit-learn's conversion would misread."""
+    if is_dask(X):
+        X = X.compute()
+    if is_sparse(X):
+        X = X if sp.issparse(X) else X.to_scipy_sparse()
+        _check_indices(X)
+        return X
+    if isinstance(X, list | tuple) and any(map(np.ma.isMaskedArray, X)):
+        X = np.ma.array(X)
+    if np.ma.isMaskedArray(X):
+        return np.where(X.mask, np.nan, X.data) if X.mask.any() else X.data
+    return X
 
 
 def _readable(X: Matrix) -> Matrix:
@@ -31,7 +69,7 @@ def _readable(X: Matrix) -> Matrix:
 
 
 def as_matrix(X: MatrixLike, name: str = "X", **conversion: Any) -> Matrix:
-    return _readable(check_array(X, input_name=name, **_CONVERSION | conversion))
+    return _readable(check_array(_plain(X), input_name=name, **_CONVERSION | conversion))
 
 
 def as_optional_matrix(X: MatrixLike | None, name: str) -> Matrix | None:
@@ -40,7 +78,20 @@ def as_optional_matrix(X: MatrixLike | None, name: str) -> Matrix | None:
 
 def as_samples(estimator: Any, X: MatrixLike, *, reset: bool) -> Matrix:
     """As `as_matrix`, and sets or checks the estimator's count and names of features."""
-    return _readable(validate_data(estimator, X, reset=reset, **_CONVERSION))
+    return _readable(validate_data(estimator, _plain(X), reset=reset, **_CONVERSION))
+
+
+def check_labels(estimator: Any, X: MatrixLike, *, reset: bool) -> None:
+    """Only sets or checks the estimator's count and names of features."""
+    validate_data(estimator, X, reset=reset, skip_check_array=True)
+
+
+def own_copy(X: Matrix) -> Matrix:
+    """A copy for a model to keep, whatever becomes of the caller's array or file."""
+    arrays = (X.data, X.indices, X.indptr) if sp.issparse(X) else (X,)
+    size = float(sum(array.nbytes for array in arrays))
+    core.require_memory(size, "The model's copy of its rows", "Fit on a sample, or on landmarks.")
+    return X.copy() if sp.issparse(X) else np.array(X, order="C")
 
 
 def float_type(X: Matrix) -> type[np.floating[Any]]:

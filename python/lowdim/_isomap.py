@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from ._base import NeighborEmbedder
+from ._base import Lazy, NeighborEmbedder
 from ._dispatch import core
 from ._input import like
 from ._kernel_pca import KernelPCA
@@ -135,7 +135,7 @@ class Isomap(NeighborEmbedder):
         check_is_fitted(self)
         return self._model["reconstruction_error"]
 
-    @property
+    @Lazy
     def dist_matrix_(self) -> Array:
         """The geodesic distances between the training rows, made when first read."""
 
@@ -146,7 +146,7 @@ class Isomap(NeighborEmbedder):
 
         return self._on_demand("geodesics", make)
 
-    @property
+    @Lazy
     def kernel_pca_(self) -> KernelPCA:
         """A fitted `KernelPCA` for the precomputed kernel ``-dist_matrix_**2 / 2``.
 
@@ -155,7 +155,7 @@ class Isomap(NeighborEmbedder):
 
         def make(context: Context) -> KernelPCA:
             n, k = self._model["eigenvectors"].shape
-            names = ("embedding", "eigenvalues", "eigenvectors", "kernel_means")
+            names = ("embedding", "eigenvalues", "eigenvectors", "kernel_means", "offsets")
             spectrum = {name: self._model[name] for name in names}
             inner = KernelPCA(k, kernel="precomputed", n_jobs=self.n_jobs)
             inner.n_features_in_, inner.gamma_ = n, 1 / n

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ._base import Embedder
 from ._dispatch import core
-from ._input import as_matrix, like
+from ._input import as_matrix, like, own_copy
 from ._landmarks import (
     LANDMARK_RULES,
     kept_rows,
@@ -188,6 +188,9 @@ class KernelPCA(Embedder):
         if len(model["landmarks"]):
             self.eigenvectors_ = like(X, model["embedding"] * self._unit_scales())
 
+    def _fits_on_workers(self) -> bool:
+        return self.n_landmarks is not None
+
     def _fit_distributed(self, X: Any, context: Context) -> None:
         if self.n_landmarks is None:
             raise TypeError("On a Dask array, KernelPCA needs n_landmarks. Or fit it on a sample.")
@@ -196,9 +199,8 @@ class KernelPCA(Embedder):
         spectrum = spectrum_on_dask(self, X, rows, kernel, core.kernel_pca_basis, context)
         if self.remove_zero_eig or self.n_components is None:
             positive = spectrum["eigenvalues"] > 0
-            spectrum |= {
-                name: spectrum[name][..., positive] for name in ("eigenvalues", "eigenvectors")
-            }
+            names = ("eigenvalues", "eigenvectors", "offsets")
+            spectrum |= {name: spectrum[name][..., positive] for name in names}
         model = kernel | spectrum | {"landmarks": landmarks}
         self._finish(
             rows,
@@ -215,15 +217,19 @@ class KernelPCA(Embedder):
             model["anchors"] = places
             self.dual_coef_ = like(rows, model["coefficients"])
             self.X_transformed_fit_ = like(rows, places)
-        self.X_fit_ = rows.copy() if self.copy_X else rows
         self.landmark_indices_ = model["landmarks"]
-        self._adopt(self.X_fit_, model, context)
+        self._adopt(rows, model, context)
+        if self.kernel == "precomputed":
+            self.X_fit_ = own_copy(rows) if self.copy_X else rows
+        else:
+            self.X_fit_ = self._training
 
     def _adopt(self, X: Matrix, model: Fields, context: Context) -> None:
         self.eigenvalues_ = like(X, model["eigenvalues"])
         self.eigenvectors_ = like(X, model["eigenvectors"])
         # A precomputed training kernel plays no part in `transform`.
-        self._keep(np.empty((0, 0)) if model["kernel"] == "precomputed" else X, model, context)
+        rows = np.empty((0, 0)) if model["kernel"] == "precomputed" else X
+        self._keep(rows, model, context, borrow=not self.copy_X)
 
     def _unit_scales(self) -> Array:
         """What turns the training rows' coordinates into eigenvectors."""

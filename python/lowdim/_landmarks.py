@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _dask
+from . import _dask, _dask_summary
 from ._dispatch import core
 from ._measures import with_function
 from ._rules import NONE, SEED, draw_seed, whole
@@ -54,6 +54,6 @@ def spectrum_on_dask(
     k = estimator.n_components
     basis = measure | make_basis(rows, with_function(measure) | {"n_components": k}, context)
     features = _dask.reduce_blocks(
-        X, _summarize_features, _dask.merge, type(estimator), rows, basis
+        X, _summarize_features, _dask_summary.merge, type(estimator), rows, basis
     )
     return core.aligned_spectrum(basis, features, k or len(basis["eigenvalues"]), context)

@@ -18,16 +18,6 @@ def attributes_of(fit: Fields, X: Matrix) -> Fields:
     return attributes | {"noise_variance_": fit["noise_variance"], "_mean_remainder": remainder}
 
 
-def needs_factor(summary: Fields, fit: Fields) -> bool:
-    """Whether a scatter matrix has squared away the digits of a kept component."""
-    variances = fit["explained_variance"][: int((summary["squares"] > 0).sum())][
-        : summary["count"] - 1
-    ]
-    return (
-        summary["form"] == "scatter" and len(variances) > 0 and variances[-1] < 1e-9 * variances[0]
-    )
-
-
 class LinearModel(Transformer):
     whiten: bool
 
@@ -65,6 +55,9 @@ class LinearModel(Transformer):
         model = self._model()
         with self._running() as context:
             return like(self.components_, core.pca_covariance(model, inverse, context))
+
+    def _fits_on_workers(self) -> bool:
+        return True
 
     def _model(self) -> Fields:
         check_is_fitted(self)

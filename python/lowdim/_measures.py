@@ -6,13 +6,17 @@ call, where the core must ask Python for blocks of values.
 
 import math
 from collections.abc import Callable
+from copy import deepcopy
 from functools import partial
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 from sklearn.metrics import pairwise_distances
 
+from . import _dask_summary
+from ._dispatch import core
+from ._input import is_dask
+from ._progress import running
 from ._rules import FINITE, FUNCTION, KEYWORDS, NONE, POSITIVE, at_least, between, one_of
 from ._types import Array, Fields, Matrix, Measure
 
@@ -52,10 +56,10 @@ KERNEL_RULES = {
 def describe_metric(
     X: Matrix, metric: Measure, params: Fields | None = None, p: float = 2
 ) -> Fields:
-    """`X` holds the training rows, from which two metrics take their default scales."""
+    """Two metrics take their default scales from `X`: all the training rows, here or on Dask."""
     METRIC.check("metric", metric)
     KEYWORDS.check("metric_params", params)
-    params = dict(params or {})
+    params = _own(params)
     if callable(metric):
         return {"metric": "custom", "measure": metric, "keywords": params}
     name = _ALIASES.get(metric, metric)
@@ -67,10 +71,11 @@ def describe_metric(
         return {"metric": name}
     # Left to each block, these would differ from one block to the next.
     if name == "seuclidean" and "V" not in params:
-        params["V"] = _dense(X).var(axis=0, ddof=1)
+        params["V"] = _column_variances(X)
+    if name == "mahalanobis" and "V" in params and "VI" not in params:
+        params["VI"] = np.linalg.inv(np.atleast_2d(params.pop("V")))
     if name == "mahalanobis" and "VI" not in params:
-        covariance = params.pop("V") if "V" in params else np.cov(_dense(X), rowvar=False)
-        params["VI"] = np.linalg.inv(np.atleast_2d(covariance))
+        params["VI"] = _inverse_covariance(X)
     return {"metric": "custom", "measure": name, "keywords": params}
 
 
@@ -78,7 +83,7 @@ def describe_kernel(
     kernel: Measure, gamma: float | None, degree: float, coef0: float, params: Fields | None
 ) -> Fields:
     if callable(kernel):
-        return {"kernel": "custom", "measure": kernel, "keywords": dict(params or {})}
+        return {"kernel": "custom", "measure": kernel, "keywords": _own(params)}
     return {"kernel": kernel, "gamma": gamma, "degree": degree, "coef0": coef0}
 
 
@@ -86,12 +91,45 @@ def with_function(fields: Fields) -> Fields:
     if "measure" not in fields:
         return fields
     measure = fields["measure"]
-    block = _each_pair if callable(measure) else _named_distances
-    return fields | {"function": partial(block, measure, fields["keywords"])}
+    if callable(measure):
+        return fields | {"function": partial(_each_pair, measure, fields["keywords"])}
+    return fields | {
+        "function": partial(_named_distances, measure, fields["keywords"]),
+        "takes_nan": measure == "nan_euclidean",
+        "whole_blocks": True,
+    }
 
 
-def _dense(X: Matrix) -> Array:
-    return np.asarray(X.toarray() if sp.issparse(X) else X, dtype=np.float64)
+def _own(params: Fields | None) -> Fields:
+    """A model's own keywords: later changes to the caller's arrays must not reach it."""
+    return {
+        name: deepcopy(value) if isinstance(value, np.ndarray | list) else value
+        for name, value in (params or {}).items()
+    }
+
+
+def _column_variances(X: Matrix) -> Array:
+    """A column that never varies has no scale, and is left out by an infinite one."""
+    empty = {"form": "moments"}
+    with running("seuclidean", 1) as context:
+        summary = (
+            _dask_summary.summarize(X, empty) if is_dask(X) else core.with_rows(empty, X, context)
+        )
+    squares = summary["squares"]
+    return np.where(squares > 0, squares / max(summary["count"] - 1, 1), np.inf)
+
+
+def _inverse_covariance(X: Matrix) -> Array:
+    """Directions without variance are left out, as whitening leaves them out."""
+    with running("mahalanobis", 1) as context:
+        if is_dask(X):
+            fit = core.pca_from_summary(_dask_summary.factor_summary(X, context), {}, context)
+        else:
+            fit = core.fit_pca(X, {}, context)
+        variances = fit["explained_variance"]
+        inverses = 1 / np.where(variances > 0, variances, np.inf)
+        model = fit | {"explained_variance": inverses, "noise_variance": 0.0, "whiten": False}
+        return core.pca_covariance(model, False, context)
 
 
 def _each_pair(function: Callable[..., Any], keywords: Fields, A: Array, B: Array) -> Array:

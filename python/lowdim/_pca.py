@@ -1,12 +1,11 @@
 """Principal component analysis."""
 
-from functools import partial
 from numbers import Integral
 from typing import Any, ClassVar
 
-from . import _dask
+from . import _dask_summary
 from ._dispatch import core
-from ._linear_model import LinearModel, attributes_of, needs_factor
+from ._linear_model import LinearModel, attributes_of
 from ._rules import FLAG, FRACTION, N_JOBS, NONE, SEED, Rule, at_least, draw_seed, one_of, whole
 from ._types import Context, Fields, Matrix, Seed
 
@@ -127,19 +126,22 @@ class PCA(LinearModel):
         self._adopt(core.fit_pca(X, self._options(*X.shape), context), X, X.shape[0])
 
     def _fit_distributed(self, X: Any, context: Context) -> None:
-        by_passes = X.shape[1] > core.widest_scatter or self.svd_solver in ("arpack", "randomized")
-        form = "moments" if by_passes else "factor" if self.svd_solver == "full" else "scatter"
-        summary = _dask.summarize(X, {"form": form})
-        options = self._options(summary["count"], X.shape[1])
-        if by_passes:
-            fit = core.pca_from_operator(
-                summary, partial(_dask.scatter_times, X, summary["mean"]), options, context
-            )
+        cols = X.shape[1]
+        if cols > core.widest_scatter or self.svd_solver in ("arpack", "randomized"):
+            moments = _dask_summary.summarize(X, {"form": "moments"})
+            options = self._options(moments["count"], cols)
+            fit = _dask_summary.pca_from_passes(X, moments, options, context)
+            return self._adopt(fit, X, moments["count"])
+        if self.svd_solver == "full":
+            summary = _dask_summary.factor_summary(X, context)
         else:
-            fit = core.pca_from_summary(summary, options, context)
-        if needs_factor(summary, fit):
-            fit = core.pca_from_summary(_dask.summarize(X, {"form": "factor"}), options, context)
-        self._adopt(fit, X, summary["count"])
+            summary = _dask_summary.scatter_summary(X)
+        options = self._options(summary["count"], cols)
+        fit = core.pca_from_summary(summary, options, context)
+        needed = None if self.n_components == "mle" else len(fit["components"])
+        if not core.resolves(summary, needed, context):
+            fit = core.pca_from_summary(_dask_summary.factor_summary(X, context), options, context)
+        return self._adopt(fit, X, summary["count"])
 
     def _adopt(self, fit: Fields, X: Matrix, rows: int) -> None:
         for name, value in attributes_of(fit, X).items():

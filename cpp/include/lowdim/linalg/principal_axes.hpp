@@ -1,9 +1,10 @@
-// Exact routes to the leading eigenpairs of M^T M: M's squared singular values and right vectors.
-// Forming M^T M gives every eigenvalue an error of eps * lambda_1. Each route keeps the pairs that
-// this leaves accurate, and finds the others from M itself.
+// Exact routes to the leading eigenpairs of S = M^T M: M's squared singular values and right
+// vectors. Each route keeps the pairs that its rounding leaves accurate, and finds the smaller ones
+// again from M itself, with the larger ones taken out.
 #pragma once
 
 #include "lowdim/linalg/krylov.hpp"
+#include "lowdim/linalg/rounding.hpp"
 #include "lowdim/linalg/svd.hpp"
 #include "lowdim/linalg/tall_matrix.hpp"
 
@@ -14,65 +15,168 @@ struct PrincipalAxes : Eigenpairs {
     double total = 0;
 };
 
+/// M, known by passes over its rows.
+struct RowPasses {
+    /// S, applied as M^T (M B).
+    SymmetricOperator scatter;
+    /// A square R with R^T R = (M B)^T (M B), found with nothing squared.
+    std::function<Columns(const Columns& b, const Context&)> factor;
+    /// For directions among M's columns.
+    RoundingLevel rounding;
+};
+
+inline RowPasses passes_over(const TallMatrix& m, RoundingLevel rounding) {
+    return {{m.cols(), [&m](const Rows& b, const Context& c) { return m.gram_times(b, c); },
+             m.gram_times_cost()},
+            [&m](const Columns& b, const Context& c) { return m.triangular_factor(&b, c); },
+            std::move(rounding)};
+}
+
 namespace detail {
 
-/// How many of the descending eigenvalues keep about nine digits (four in float) when squared.
-template <class T = double>
-Index trusted_count(const Vector& values) {
-    const double floor = values[0] * (std::is_same_v<T, float> ? 1e-3 : 1e-7);
-    return (values.array() >= floor).count();
+/// The shares of the largest eigenvalue down to which a route in float keeps four digits, and one
+/// that squares nothing keeps nine.
+inline constexpr double trusted_in_float = 1e-3, trusted_by_svd = square(trusted_when_squared);
+
+/// How many of the descending `values` are at least `share` of the first.
+inline Index trusted_count(const Vector& values, double share) {
+    return values[0] > 0 ? (values.array() >= share * values[0]).count() : values.size();
 }
 
-/// The axes within the span of the orthonormal `basis`, or of everything, with nothing squared.
-inline Eigenpairs axes_by_svd(const TallMatrix& m, const Columns* basis, const Context& context) {
-    const Svd factors = square_svd(m.triangular_factor(basis, context), context);
-    return {factors.values.cwiseAbs2(),
-            basis ? product<Columns>(*basis, factors.v, context) : factors.v};
+inline bool is_rounding(const RowPasses& m, const Eigenpairs& pairs, Index i) {
+    return pairs.values[i] <= m.rounding.along(pairs.vectors.col(i));
 }
 
-/// Recomputes the pairs after the first `good`. Their vectors lean towards the good ones by
-/// eps * lambda_1 / lambda; the cross terms of M^T M, taken from the data, measure and undo that.
-inline void refine_tail(const TallMatrix& m, Eigenpairs& pairs, Index good,
-                        const Context& context) {
+/// The axes within the span of the orthonormal `basis`, with nothing squared.
+inline Eigenpairs axes_within(const RowPasses& m, const Columns& basis, const Context& context) {
+    const Svd factors = square_svd(m.factor(basis, context), context);
+    return {factors.values.cwiseAbs2(), product<Columns>(basis, factors.v, context)};
+}
+
+/// Recomputes the pairs after the first `good`. Their vectors lean towards the good ones by the
+/// route's error; the cross terms of S, taken from the data, measure and undo that.
+inline void refine_tail(const RowPasses& m, Eigenpairs& pairs, Index good, const Context& context) {
     const Index count = pairs.values.size() - good;
     auto head = pairs.vectors.leftCols(good);
     Columns tail = pairs.vectors.rightCols(count);
-    Rows lean = product(head.transpose(), m.gram_times(tail, context), context);
-    lean = pairs.values.head(good).cwiseInverse().asDiagonal() * lean;
+    Rows lean = product(head.transpose(), m.scatter.apply(tail, context), context);
+    for (Index i = 0; i < good; ++i)
+        lean.row(i) *= is_rounding(m, pairs, i) ? 0 : 1 / pairs.values[i];
     multiply(head, lean, tail, context, subtract_product);
     multiply(pairs.vectors.rightCols(count), lean.transpose(), head, context, add_product);
-    const Eigenpairs refined = axes_by_svd(m, &tail, context);
+    const Eigenpairs refined = axes_within(m, tail, context);
     pairs.values.tail(count) = refined.values.cwiseMin(pairs.values[good - 1]);
     pairs.vectors.rightCols(count) = refined.vectors;
+}
+
+/// Takes pairs whose last `fresh` came from one SVD, and refines those that it could not resolve,
+/// scale after scale, until they are resolved or are mere rounding.
+inline void refine_scales(const RowPasses& m, Eigenpairs& pairs, Index fresh,
+                          const Context& context) {
+    const Index size = pairs.values.size();
+    for (Index good = size - fresh;;) {
+        good += trusted_count(pairs.values.tail(size - good), trusted_by_svd);
+        bool settled = true;
+        for (Index i = good; i < size; ++i) settled &= is_rounding(m, pairs, i);
+        // An SVD can also give a real value as zero, if its column is dwarfed.
+        const bool dwarfed = m.rounding.least_column() < dwarfed_share * pairs.values[0] &&
+                             !is_rounding(m, pairs, good - 1);
+        if (good == size || (settled && !dwarfed)) return;
+        refine_tail(m, pairs, good, context.phase("small components"));
+    }
+}
+
+/// Takes some known eigenvectors H out of S, as P^T S P with P = I - H (H^T S H)^-1 (S H)^T. Since
+/// S H comes from the data, M P has nothing along M H, whatever the errors of H.
+class Deflation {
+public:
+    explicit Deflation(Index size) : vectors_(size, 0), duals_(size, 0) {}
+
+    const Columns& vectors() const { return vectors_; }
+
+    /// Adds vectors that the deflated operator gave.
+    void add(const RowPasses& m, const Eigenpairs& pairs, Index count, const Context& context) {
+        const Rows added = cleared(pairs.vectors.leftCols(count), context);
+        const Rows images = m.scatter.apply(added, context);
+        const Index before = vectors_.cols();
+        vectors_.conservativeResize(Eigen::NoChange, before + count);
+        duals_.conservativeResize(Eigen::NoChange, before + count);
+        vectors_.rightCols(count) = added;
+        for (Index i = 0; i < count; ++i) {
+            const auto dual = is_rounding(m, pairs, i) ? added.col(i) : images.col(i);
+            duals_.col(before + i) = dual / dual.dot(added.col(i));
+        }
+    }
+
+    /// P B.
+    Rows cleared(Rows b, const Context& context) const {
+        return without(vectors_, duals_, std::move(b), context);
+    }
+    Rows apply(const SymmetricOperator& scatter, const Rows& b, const Context& context) const {
+        return without(duals_, vectors_, scatter.apply(cleared(b, context), context), context);
+    }
+
+private:
+    /// Twice, since once leaves eps times what it removed.
+    static Rows without(const Columns& left, const Columns& right, Rows b, const Context& context) {
+        for (int pass = 0; pass < 2 && left.cols() > 0; ++pass)
+            multiply(left, product(right.transpose(), b, context), b, context, subtract_product);
+        return b;
+    }
+
+    Columns vectors_, duals_;
+};
+
+/// Where the axes hold all but a `share` of the total, their own small errors would pass for
+/// scatter that they leave out. One power step, outside their span, removes those.
+inline void polish(const RowPasses& m, PrincipalAxes& axes, double share, const Context& context) {
+    // A longer step, as an approximate solver's vector would take, costs its orthogonality.
+    constexpr double longest_step = 1e-6;
+    const Vector found = axes.values.head(axes.vectors.cols());
+    if (found.size() == m.scatter.size || axes.total - found.sum() >= share * axes.total) return;
+    const Index count = trusted_count(found, trusted_when_squared);
+    Rows step = m.scatter.apply(axes.vectors.leftCols(count), context) *
+                found.head(count).cwiseInverse().asDiagonal();
+    step -= axes.vectors.leftCols(count);
+    multiply(axes.vectors, product(axes.vectors.transpose(), step, context), step, context,
+             subtract_product);
+    for (Index c = 0; c < count; ++c)
+        if (step.col(c).norm() < longest_step) axes.vectors.col(c) += step.col(c);
 }
 
 }  // namespace detail
 
 /// By QR and SVD: several times the work of the other routes, for the same answer.
-inline PrincipalAxes axes_by_qr(const TallMatrix& m, const VectorCount& count,
-                                const Context& context) {
+inline PrincipalAxes axes_by_qr(const TallMatrix& m, const RowPasses& passes,
+                                const VectorCount& count, const Context& context) {
     require_memory(square_svd_bytes(m.cols()), message("An SVD of order ", m.cols()),
                    "Ask for fewer components, with svd_solver='auto'.");
-    PrincipalAxes axes{detail::axes_by_svd(m, nullptr, context.phase("QR and SVD"))};
-    axes.total = axes.values.sum();
+    const Context phase = context.phase("QR and SVD");
+    const Svd factors = square_svd(m.triangular_factor(nullptr, phase), phase);
+    PrincipalAxes axes{{factors.values.cwiseAbs2(), factors.v}, factors.values.squaredNorm()};
+    detail::refine_scales(passes, axes, m.cols(), context);
     axes.vectors.conservativeResize(Eigen::NoChange, count(axes.values));
     return axes;
 }
 
-/// From M^T M: the covariance of tall data, or the Gram matrix of wide data. `count` picks the
-/// number of vectors; `reads_all` says that it needs even the smallest values to be accurate.
-inline PrincipalAxes axes_by_gram(const TallMatrix& m, const VectorCount& count, bool reads_all,
-                                  bool try_float, const Context& context) {
+/// From S itself: the covariance of tall data, or the Gram matrix of wide data. `count` picks the
+/// number of vectors.
+inline PrincipalAxes axes_by_gram(const TallMatrix& m, const RowPasses& passes,
+                                  const VectorCount& count, bool try_float,
+                                  const Context& context) {
+    using namespace detail;
     const Index n = m.cols();
     require_memory(symmetric_eigen_bytes(n, 0), message("A covariance matrix of order ", n),
                    "Ask for fewer components, with svd_solver='auto'.");
     bool spoiled = false;
     const auto decompose = [&]<class T>(T) {
+        constexpr bool in_float = std::is_same_v<T, float>;
         Columns gram = m.gram<T>(context.phase("covariance"));
         const double total = gram.trace();
         const auto needed = [&](const Vector& values) {
-            spoiled = detail::trusted_count<T>(values) < (reads_all ? n : count(values));
-            return !spoiled ? count(values) : std::is_same_v<T, float> ? 0 : n;
+            spoiled = trusted_count(values, in_float ? trusted_in_float : trusted_when_squared) <
+                      count(values);
+            return !spoiled ? count(values) : in_float ? 0 : n;
         };
         return PrincipalAxes{
             symmetric_eigen(std::move(gram), needed, context.phase("eigenvectors")), total};
@@ -81,47 +185,52 @@ inline PrincipalAxes axes_by_gram(const TallMatrix& m, const VectorCount& count,
         if (PrincipalAxes axes = decompose(float()); !spoiled) return axes;
     PrincipalAxes axes = decompose(double());
     if (spoiled) {
-        detail::refine_tail(m, axes, detail::trusted_count(axes.values),
-                            context.phase("small components"));
+        const Index good = trusted_count(axes.values, trusted_when_squared);
+        refine_tail(passes, axes, good, context.phase("small components"));
+        refine_scales(passes, axes, n - good, context);
         axes.vectors.conservativeResize(Eigen::NoChange, count(axes.values));
     }
     return axes;
 }
 
-inline SymmetricOperator gram_operator(const TallMatrix& m) {
-    return {m.cols(), [&m](const Rows& b, const Context& c) { return m.gram_times(b, c); },
-            m.gram_times_cost()};
+/// The `k` best axes within the span of the orthonormal `basis`, each accurate on its own scale.
+inline Eigenpairs best_axes_within(const RowPasses& m, const Columns& basis, Index k,
+                                   const Context& context) {
+    Eigenpairs axes = detail::axes_within(m, basis, context);
+    detail::refine_scales(m, axes, basis.cols(), context);
+    return {axes.values.head(k), axes.vectors.leftCols(k)};
 }
 
 /// The `k` leading axes by the Krylov solver, or nothing if they take more than `options.max_cost`.
-/// Axes too small to trust are sought again with the trusted ones projected out.
-inline std::optional<Eigenpairs> axes_by_krylov(const TallMatrix& m, Index k, KrylovOptions options,
+/// Axes too small to trust are sought again with the trusted ones taken out.
+inline std::optional<Eigenpairs> axes_by_krylov(const RowPasses& m, Index k, KrylovOptions options,
                                                 const Context& context) {
+    using namespace detail;
     const Context phase = context.phase("eigenvectors");
-    Columns found(m.cols(), 0);
-    SymmetricOperator op = gram_operator(m);
-    while (found.cols() < k) {
-        const Index missing = k - found.cols();
-        const KrylovResult pairs = options.max_cost < infinity
-                                       ? try_krylov_eigh(op, missing, options, phase)
-                                       : krylov_eigh(op, missing, options, phase);
+    Deflation known(m.scatter.size);
+    SymmetricOperator deflated = m.scatter;
+    deflated.apply = [&](const Rows& b, const Context& c) { return known.apply(m.scatter, b, c); };
+    for (;;) {
+        const Index found = known.vectors().cols(), missing = k - found;
+        KrylovResult pairs = options.max_cost < infinity
+                                 ? try_krylov_eigh(deflated, missing, options, phase)
+                                 : krylov_eigh(deflated, missing, options, phase);
         if (!pairs.converged) return {};
-        const Index good =
-            pairs.values[0] <= options.noise ? missing : detail::trusted_count(pairs.values);
-        if (good == k) return Eigenpairs{pairs.values.cwiseMax(0.0), pairs.vectors};
-        options.noise = std::max(options.noise, square(32 * epsilon) * pairs.values[0]);
-        found.conservativeResize(Eigen::NoChange, found.cols() + good);
-        found.rightCols(good) = pairs.vectors.leftCols(good);
-        found = orthonormalized(found, phase);
-        op.apply = [&](const Rows& b, const Context& c) {
-            const auto outside = [&](Rows v) {
-                multiply(found, product(found.transpose(), v, c), v, c, subtract_product);
-                return v;
-            };
-            return outside(m.gram_times(outside(b), c));
-        };
+        const Index good = pairs.values[0] <= options.noise
+                               ? missing
+                               : trusted_count(pairs.values, trusted_when_squared);
+        if (good == k) return Eigenpairs{pairs.values.cwiseMax(0.0), std::move(pairs.vectors)};
+        if (good == missing) {
+            Columns span(m.scatter.size, k);
+            span << known.vectors(), pairs.vectors;
+            return best_axes_within(m, orthonormalized(std::move(span), phase), k,
+                                    context.phase("small components"));
+        }
+        if (found == 0)
+            options.noise = square(2 * arithmetic_error) *
+                            std::min(pairs.values[0], m.rounding.least_column() / dwarfed_share);
+        known.add(m, pairs, good, phase);
     }
-    return detail::axes_by_svd(m, &found, context.phase("small components"));
 }
 
 }  // namespace lowdim

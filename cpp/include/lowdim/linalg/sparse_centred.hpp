@@ -7,13 +7,13 @@
 
 namespace lowdim::detail {
 
-/// M = S - u v^T, turned so that it has at least as many rows as columns.
+/// M = S - u v^T, or its transpose if `wide`.
 class SparseCentred {
 public:
     /// Subtracting a mean afterwards cancels badly only where it holds most of a column's sum of
     /// squares. Such a column is more than half full, so it is centred entry by entry instead.
-    SparseCentred(SparseView x, Vector mean, const Context& context)
-        : given_(x), wide_(x.cols > x.rows) {
+    SparseCentred(SparseView x, Vector mean, bool wide, const Context& context)
+        : given_(x), wide_(wide) {
         Vector squares = Vector::Zero(x.cols);
         for (Index e = 0; e < x.entries(); ++e) squares[x.indices[e]] += square(x.values[e]);
         Sparse heavy{x.cols};

@@ -2,13 +2,15 @@
 // Streaming, Dask and the landmark methods all go through it.
 #pragma once
 
+#include "lowdim/linalg/cholesky.hpp"
 #include "lowdim/linalg/principal_axes.hpp"
 
 namespace lowdim {
 
 /// How a summary holds the scatter matrix S = (X - mean)^T (X - mean).
 enum class SummaryForm {
-    /// `factor` for few or badly scaled columns, `scatter` up to `widest_scatter`, then `low_rank`.
+    /// `scatter` for as long as that resolves the wanted components, and `factor` otherwise.
+    /// Past `widest_scatter` columns, `low_rank`.
     automatic,
     /// S itself. Fastest, but it resolves variances only down to about 1e-15 of the largest.
     scatter,
@@ -20,7 +22,12 @@ enum class SummaryForm {
     moments,
 };
 
+/// Past this many columns a scatter matrix takes over 130 MB, and its eigenvectors many seconds.
 inline constexpr Index widest_scatter = 4096;
+/// Up to this many columns a factor costs little more than reading the rows does.
+inline constexpr Index narrowest_scatter = 128;
+/// A scatter matrix keeps six digits of the eigenvalues above this share of its trace.
+inline constexpr double resolved_in_scatter = 1e-9;
 
 struct Summary {
     SummaryForm form = SummaryForm::automatic;
@@ -30,6 +37,14 @@ struct Summary {
     Vector mean = {};
     Vector squares = {};  ///< The diagonal of S.
     Rows matrix = {};     ///< The lower triangle of S, or F.
+    /// How many components will be asked for; by default all. Fewer allow the faster form.
+    OptionalIndex n_components = {};
+    /// Whether the form was automatic, and so follows the rows.
+    bool adapts = false;
+    /// The coarsest relative rounding of any of the rows.
+    double rounding = rounding_of<double>;
+    /// What rounding has left out of `mean`, which would otherwise drift from batch to batch.
+    Vector mean_remainder = {};
 };
 
 namespace detail {
@@ -44,7 +59,7 @@ inline Vector column_squares(const Data& x, const Vector& mean, const Context& c
         return squares + absent.cwiseProduct(mean.cwiseAbs2());
     }
     const Index grain = std::max(grain_for(d), ceil_div(x.rows(), 256));
-    Rows parts = Rows::Zero(ceil_div(x.rows(), grain), d);
+    Rows parts = zeros<Rows>(ceil_div(x.rows(), grain), d);
     parallel_ranges(context, x.rows(), grain, [&](Range rows) {
         Eigen::RowVectorXd row(d);
         for (Index i = rows.begin; i < rows.end; ++i) {
@@ -55,19 +70,12 @@ inline Vector column_squares(const Data& x, const Vector& mean, const Context& c
     return parts.colwise().sum();
 }
 
-inline SummaryForm form_for(const Vector& squares) {
-    if (squares.size() > widest_scatter) return SummaryForm::low_rank;
-    const double least = (squares.array() > 0).select(squares, infinity).minCoeff();
-    return squares.size() <= 128 || least < 1e-8 * squares.maxCoeff() ? SummaryForm::factor
-                                                                      : SummaryForm::scatter;
-}
-
 /// F, with at most `most` rows, for the rows of `x` less `shift`. Columns without `weights` are
 /// zero.
 inline Rows factor_of(const Data& x, const Vector& shift, const Vector& weights, Index most,
                       const Context& context) {
     if (x.rows() <= std::min(most, x.cols())) {
-        Rows rows(x.rows(), x.cols());
+        auto rows = uninitialized<Rows>(x.rows(), x.cols());
         x.read({0, x.rows()}, Range{0, x.cols()}, View<double>(rows), shift.data());
         return rows;
     }
@@ -77,24 +85,29 @@ inline Rows factor_of(const Data& x, const Vector& shift, const Vector& weights,
         kept = m.triangular_factor(nullptr, context).transpose();
     } else if (m.cols() > 0) {
         const Index rank = std::min(most, m.cols());
-        const PrincipalAxes axes =
-            axes_by_gram(m, [&](const Vector&) { return rank; }, false, false, context);
+        const PrincipalAxes axes = axes_by_gram(
+            m, passes_over(m, RoundingLevel(square(arithmetic_error) * m.squared_norm(context))),
+            [&](const Vector&) { return rank; }, false, context);
         kept = m.is_transposed()
                    ? Columns(m.times(axes.vectors, context))
                    : Columns(axes.vectors * axes.values.head(rank).cwiseSqrt().asDiagonal());
     }
-    Rows factor = Rows::Zero(kept.cols(), x.cols());
+    Rows factor = zeros<Rows>(kept.cols(), x.cols());
     for (Index r = 0; r < kept.cols(); ++r) factor.row(r)(m.kept_columns()) = kept.col(r);
     return factor;
 }
 
+inline void add_squares(ConstView factor, Rows& scatter, const Context& context) {
+    if (factor.rows > 0)
+        multiply(factor.transposed(), factor, scatter, context,
+                 {.write = Write::merge, .band = lower_triangle});
+}
+
 inline void add_scatter(const Data& x, const ColumnSummary& columns, Rows& scatter,
                         const Context& context) {
-    if (x.rows() <= x.cols()) {
-        const Rows rows = factor_of(x, columns.mean, columns.spread, x.cols(), context);
-        return multiply(rows.transpose(), rows, scatter, context,
-                        {.write = Write::merge, .band = lower_triangle});
-    }
+    if (x.rows() <= x.cols())
+        return add_squares(factor_of(x, columns.mean, columns.spread, x.cols(), context), scatter,
+                           context);
     const TallMatrix m(x, columns.mean, columns.spread, context);
     if (m.cols() == 0) return;
     const Columns gram = m.gram(context);
@@ -103,70 +116,175 @@ inline void add_scatter(const Data& x, const ColumnSummary& columns, Rows& scatt
             scatter(m.kept_columns()[i], m.kept_columns()[j]) += gram(i, j);
 }
 
-/// Joins two groups' moments. Returns g, where g g^T is the scatter between their means (Chan).
-inline Vector join_moments(Summary& summary, Index count, const Vector& mean,
-                           const Vector& squares) {
-    const double share = double(count) / double(summary.count + count);
-    const Vector between = std::sqrt(double(summary.count) * share) * (mean - summary.mean);
-    summary.mean += share * (mean - summary.mean);
-    summary.squares += squares + between.cwiseAbs2();
-    summary.count += count;
+/// The summary's scatter as a factor. Scaling S to a unit diagonal first keeps each column's own
+/// accuracy; what is then within S's rounding is dropped.
+inline Rows as_factor(const Summary& summary, const Context& context) {
+    if (summary.form != SummaryForm::scatter) return summary.matrix;
+    const Vector lengths = summary.matrix.diagonal().cwiseSqrt();
+    const Vector inverses = (lengths.array() > 0).select(lengths.cwiseInverse(), 0.0);
+    const Eigenpairs pairs = symmetric_eigen(
+        inverses.asDiagonal() * summary.matrix * inverses.asDiagonal(),
+        [](const Vector& values) {
+            return (values.array() > arithmetic_error * values.sum()).count();
+        },
+        context);
+    return pairs.values.head(pairs.vectors.cols()).cwiseSqrt().asDiagonal() *
+           pairs.vectors.transpose() * lengths.asDiagonal();
+}
+
+/// The eigenvalues that a PCA reads: the components, and one more for the noise variance.
+inline Index needed_values(const Vector& squares, OptionalIndex n_components) {
+    return std::min((squares.array() > 0).count(), n_components.value_or(squares.size()) + 1);
+}
+
+/// The eigenvalues of any principal submatrix interlace with S's. So if the `count` largest columns
+/// are definite beyond the rounding, so are `count` eigenvalues.
+inline bool resolves(const Rows& scatter, Index count, const Context& context) {
+    std::vector<Id> largest = identity_order(scatter.rows());
+    std::ranges::stable_sort(largest, {}, [&](Id j) { return -scatter(j, j); });
+    largest.resize(count);
+    std::ranges::sort(largest);
+    Rows part = scatter(largest, largest);
+    part.diagonal().array() -= resolved_in_scatter * scatter.trace();
+    return count == 0 || cholesky(part, context);
+}
+
+/// Adds the moments of `more`. Returns g, where g g^T is the scatter between their means (Chan).
+inline Vector join_moments(Summary& summary, const Summary& more) {
+    const double share = double(more.count) / double(summary.count + more.count);
+    const Vector gap = (more.mean - summary.mean) + (more.mean_remainder - summary.mean_remainder);
+    const Vector between = std::sqrt(double(summary.count) * share) * gap;
+    const Vector step = share * gap + summary.mean_remainder, moved = summary.mean + step;
+    summary.mean_remainder = step - (moved - summary.mean);
+    summary.mean = moved;
+    summary.squares += more.squares + between.cwiseAbs2();
+    summary.count += more.count;
+    summary.rounding = std::max(summary.rounding, more.rounding);
     return between;
 }
 
-inline void join_matrix(Summary& summary, const Rows& factor, const Vector& between,
-                        const Context& context) {
-    const Index d = between.size();
-    if (summary.form == SummaryForm::scatter) {
-        for (Index i = 0; i < d; ++i)
-            summary.matrix.row(i).head(i + 1) += between[i] * between.head(i + 1).transpose();
-    } else if (summary.form != SummaryForm::moments) {
-        Rows stacked(summary.matrix.rows() + factor.rows() + 1, d);
-        stacked.topRows(summary.matrix.rows()) = summary.matrix;
-        stacked.middleRows(summary.matrix.rows(), factor.rows()) = factor;
-        stacked.bottomRows(1) = between.transpose();
-        summary.matrix = factor_of(stacked, Vector::Zero(d), summary.squares,
-                                   summary.form == SummaryForm::factor ? d : summary.rank, context);
+/// Rows pile up in a factor until it is twice as tall as wide, so that small batches share one QR.
+inline Index tallest_factor(const Summary& summary) {
+    return summary.form == SummaryForm::low_rank ? summary.rank : 2 * summary.mean.size();
+}
+
+/// Whether to try the scatter form for `rows` more. Checking it must cost less than their QR would.
+inline bool tries_scatter(const Summary& summary, Index rows) {
+    const Index d = summary.mean.size();
+    if (!summary.adapts) return summary.form == SummaryForm::scatter;
+    const double needed = double(needed_values(summary.squares, summary.n_components));
+    return d > narrowest_scatter &&
+           needed * square(needed) / 3 <= 4 * double(rows) * square(double(d)) &&
+           (summary.form == SummaryForm::scatter ||
+            summary.matrix.rows() + rows >= tallest_factor(summary));
+}
+
+/// The summary with the rows that have the moments of `more`. `add_own(S)` adds their scatter to S,
+/// and `own_factor()` gives its factor.
+template <class AddOwn, class OwnFactor>
+Summary joined(Summary summary, const Summary& more, AddOwn&& add_own, OwnFactor&& own_factor,
+               const Context& context) {
+    using enum SummaryForm;
+    const Index d = summary.mean.size();
+    const Vector between = join_moments(summary, more);
+    if (summary.form == moments) return summary;
+    if (tries_scatter(summary, more.count)) {
+        require_memory(4 * 8 * square(double(d)), "The scatter matrix");
+        Rows sum = summary.form == scatter ? summary.matrix : zeros<Rows>(d, d);
+        if (summary.form == factor) add_squares(summary.matrix, sum, context);
+        add_own(sum);
+        add_squares(between.transpose(), sum, context);
+        if (!summary.adapts ||
+            resolves(sum, needed_values(summary.squares, summary.n_components), context)) {
+            summary.form = scatter;
+            summary.matrix = std::move(sum);
+            return summary;
+        }
     }
+    // The earlier rows were resolved on their own, so their factor has lost nothing that is needed.
+    const Rows before = as_factor(summary, context), own = own_factor();
+    auto stacked = uninitialized<Rows>(before.rows() + own.rows() + 1, d);
+    stacked.topRows(before.rows()) = before;
+    stacked.middleRows(before.rows(), own.rows()) = own;
+    stacked.bottomRows(1) = between.transpose();
+    if (summary.form == scatter) summary.form = factor;
+    summary.matrix = stacked.rows() <= tallest_factor(summary)
+                         ? std::move(stacked)
+                         : factor_of(stacked, Vector::Zero(d), summary.squares,
+                                     summary.form == factor ? d : summary.rank, context);
+    return summary;
 }
 
 }  // namespace detail
+
+/// Throws unless the arrays of a summary, which may have been stored, fit together.
+inline void check_summary(const Summary& s) {
+    if (s.count == 0) return;
+    const Index d = s.mean.size();
+    require(s.count > 0 && d > 0 && s.rank >= 1 && s.form != SummaryForm::automatic &&
+                s.n_components.value_or(0) >= 0 && s.squares.size() == d &&
+                s.mean_remainder.size() == d && s.matrix.cols() == d &&
+                (s.form != SummaryForm::scatter || s.matrix.rows() == d) && s.mean.allFinite() &&
+                s.squares.allFinite() && s.squares.minCoeff() >= 0 && s.matrix.allFinite(),
+            "the summary is damaged: its arrays do not fit together, or are not finite");
+}
+
+/// Whether a summary in the scatter form has kept the digits of its leading components, and of the
+/// variance that they leave out. The other forms square nothing.
+inline bool resolves(const Summary& summary, OptionalIndex n_components,
+                     const Context& context = {}) {
+    check_summary(summary);
+    return summary.form != SummaryForm::scatter ||
+           detail::resolves(summary.matrix, detail::needed_values(summary.squares, n_components),
+                            context);
+}
 
 /// The summary with the rows of `x` added.
 inline Summary with_rows(Summary summary, const Data& x, const Context& context = {}) {
     using enum SummaryForm;
     const Index d = x.cols();
+    check_summary(summary);
     require(summary.count == 0 || d == summary.mean.size(), "X has ", d, " features, but ",
             summary.mean.size(), " are expected");
     const Context phase = context.phase("summary");
     const ColumnSummary columns = check_samples(x, phase);
-    const Vector squares = detail::column_squares(x, columns.mean, phase);
     if (summary.count == 0) {
         require_at_least("rank", double(summary.rank), 1);
-        if (summary.form == automatic) summary.form = detail::form_for(squares);
-        if (summary.form == scatter)
-            require_memory(32 * square(double(d)), "The scatter matrix", "");
-        summary.mean = columns.mean, summary.squares = Vector::Zero(d);
-        summary.matrix = Rows::Zero(summary.form == scatter ? d : 0, d);
+        require_at_least("n_components", double(summary.n_components.value_or(0)), 0);
+        if (summary.form == automatic) {
+            summary.adapts = d <= widest_scatter;
+            summary.form = summary.adapts ? factor : low_rank;
+        }
+        summary.mean = columns.mean;
+        summary.squares = summary.mean_remainder = Vector::Zero(d);
+        summary.matrix = zeros<Rows>(summary.form == scatter ? d : 0, d);
     }
-    Rows own;
-    if (summary.form == scatter) detail::add_scatter(x, columns, summary.matrix, phase);
-    if (summary.form == factor || summary.form == low_rank)
-        own = detail::factor_of(x, columns.mean, columns.spread,
-                                summary.form == factor ? d : summary.rank, phase);
-    detail::join_matrix(summary, own,
-                        detail::join_moments(summary, x.rows(), columns.mean, squares), phase);
-    return summary;
+    const Summary batch{.count = x.rows(),
+                        .mean = columns.mean,
+                        .squares = detail::column_squares(x, columns.mean, phase),
+                        .rounding = x.rounding(),
+                        .mean_remainder = columns.mean_remainder};
+    const Index most = summary.form == low_rank ? summary.rank : d;
+    return detail::joined(
+        std::move(summary), batch, [&](Rows& sum) { detail::add_scatter(x, columns, sum, phase); },
+        [&] { return detail::factor_of(x, columns.mean, columns.spread, most, phase); }, phase);
 }
 
-/// The summary of the rows of both, which must have the same form.
+/// The summary of the rows of both, which must have started from the same form.
 inline Summary merged(Summary a, const Summary& b, const Context& context = {}) {
+    check_summary(a);
+    check_summary(b);
     if (a.count == 0 || b.count == 0) return a.count > 0 ? a : b;
-    require(a.form == b.form && a.mean.size() == b.mean.size(),
+    require((a.form == b.form || (a.adapts && b.adapts)) && a.mean.size() == b.mean.size(),
             "summaries must have the same form and width to merge");
-    if (a.form == SummaryForm::scatter) a.matrix += b.matrix;
-    detail::join_matrix(a, b.matrix, detail::join_moments(a, b.count, b.mean, b.squares), context);
-    return a;
+    const auto add_own = [&](Rows& sum) {
+        if (b.form == SummaryForm::scatter)
+            sum += b.matrix;
+        else
+            detail::add_squares(b.matrix, sum, context);
+    };
+    return detail::joined(
+        std::move(a), b, add_own, [&] { return detail::as_factor(b, context); }, context);
 }
 
 }  // namespace lowdim

@@ -10,23 +10,27 @@
 
 namespace lowdim {
 
-/// M = X - 1 shift^T, transposed if need be so that rows() >= cols(). Functions with a type `T`
-/// multiply within a tile in that precision, and carry sums across tiles in double.
+enum class Turning { if_wide, never };
+
+/// M = X - 1 shift^T, by default transposed if need be so that rows() >= cols(). Functions with a
+/// type `T` multiply within a tile in that precision, and carry sums across tiles in double.
 class TallMatrix {
 public:
     /// Dense columns whose `weights` are zero are left out.
-    TallMatrix(const Data& x, const Vector& shift, const Vector& weights, const Context& context)
+    TallMatrix(const Data& x, const Vector& shift, const Vector& weights, const Context& context,
+               Turning turning = Turning::if_wide)
         : x_(x),
           shift_(shift),
           runs_(x.sparse() ? std::vector<Range>{{0, x.cols()}} : nonzero_runs(weights)),
-          kept_(indices_in(runs_)) {
-        if (x.sparse()) sparse_.emplace(*x.sparse(), shift, context);
+          kept_(indices_in(runs_)),
+          transposed_(turning == Turning::if_wide && std::ssize(kept_) > x.rows()) {
+        if (x.sparse()) sparse_.emplace(*x.sparse(), shift, transposed_, context);
     }
 
     /// Whether M is the transpose: its rows are then the data's kept columns.
-    bool is_transposed() const { return std::ssize(kept_) > x_.rows(); }
-    Index rows() const { return std::max<Index>(x_.rows(), std::ssize(kept_)); }
-    Index cols() const { return std::min<Index>(x_.rows(), std::ssize(kept_)); }
+    bool is_transposed() const { return transposed_; }
+    Index rows() const { return transposed_ ? std::ssize(kept_) : x_.rows(); }
+    Index cols() const { return transposed_ ? x_.rows() : std::ssize(kept_); }
     const std::vector<Index>& kept_columns() const { return kept_; }
 
     /// The work of `gram` and, per vector, of `gram_times`, in operations of a matrix product.
@@ -254,6 +258,7 @@ private:
     Vector shift_;
     std::vector<Range> runs_;
     std::vector<Index> kept_;
+    bool transposed_;
     std::optional<detail::SparseCentred> sparse_;
 };
 

@@ -10,7 +10,7 @@ namespace lowdim {
 
 struct KernelPcaOptions {
     /// At most one per row. By default, every component with a positive eigenvalue.
-    std::optional<Index> n_components = {};
+    OptionalIndex n_components = {};
     Kernel kernel = {};
     /// Drop the components whose eigenvalue is zero or negative, instead of giving zero columns.
     bool remove_zero_eig = false;
@@ -42,12 +42,11 @@ inline KernelSpectrum kernel_pca_spectrum(const Data& x, const KernelPcaOptions&
                        use_landmarks);
         const Context phase = context.phase("kernel");
         const SymmetricTiles tiles(kernel_values(x, options.kernel, phase), phase, budget);
-        spectrum = kernel_spectrum(CentredKernel(tiles, TileContent::kernel, phase), k,
+        const double rounding =
+            options.kernel.kind == KernelKind::precomputed ? x.rounding() : rounding_of<double>;
+        spectrum = kernel_spectrum(CentredKernel(tiles, TileContent::kernel, phase, rounding), k,
                                    options.eigen, context);
-        if (x.is_float32() && options.kernel.kind == KernelKind::precomputed)
-            spectrum.zero_negligible(0, 2e-7);
     }
-
     return spectrum;
 }
 
@@ -55,10 +54,12 @@ inline KernelSpectrum kernel_pca_spectrum(const Data& x, const KernelPcaOptions&
 inline Rows kernel_pca_transform(const Data& training, const Kernel& kernel,
                                  const KernelSpectrum& spectrum, const Data& queries,
                                  const Context& context) {
-    check_rows(
-        queries,
-        kernel.kind == KernelKind::precomputed ? spectrum.eigenvectors.rows() : training.cols(),
-        context);
+    const bool precomputed = kernel.kind == KernelKind::precomputed;
+    spectrum.check(precomputed ? spectrum.eigenvectors.rows() : training.rows());
+    if (precomputed)
+        check_rows(queries, spectrum.eigenvectors.rows(), context);
+    else
+        check_rows(queries, training.cols(), context);
     if (kernel.kind == KernelKind::linear)
         return project_linear(training, spectrum, queries, context);
     return project_kernel(kernel_values(queries, training, kernel, context), spectrum,
@@ -107,7 +108,11 @@ struct PreImage {
     /// `kernel` needs its gamma settled by `for_width`, as the embedding is narrower than the data.
     Rows apply(const Data& embedding, const Kernel& kernel, const Data& y,
                const Context& context = {}) const {
-        Rows rows = Rows::Zero(y.rows(), mean.size());
+        require_sound(coefficients.rows() == embedding.rows() &&
+                          coefficients.cols() == mean.size() && coefficients.allFinite() &&
+                          mean.allFinite() && embedding.dense().allFinite(),
+                      "pre-image map");
+        auto rows = zeros<Rows>(y.rows(), mean.size());
         if (embedding.cols() > 0 || y.cols() > 0) {
             check_rows(y, embedding.cols(), context);
             rows = product(kernel_values(y, embedding, kernel, context), coefficients,
@@ -134,7 +139,7 @@ inline PreImage fit_pre_image(const Data& x, const Data& embedding, const Kernel
     require_at_least("alpha", alpha, 0);
     require_pre_image_memory(n, x.cols());
     const Context phase = context.phase("pre-images");
-    PreImage map{check_samples(x, context).mean, Rows::Zero(n, x.cols())};
+    PreImage map{check_samples(x, context).mean, zeros<Rows>(n, x.cols())};
     if (embedding.cols() == 0) return map;
     x.read({0, n}, Range{0, x.cols()}, View<double>(map.coefficients), map.mean.data());
     const auto regularized = [&] {

@@ -11,7 +11,7 @@ namespace lowdim {
 struct LandmarkOptions {
     /// The number of landmark rows. Without it, or with as many as there are rows, the fit is
     /// exact.
-    std::optional<Index> count = {};
+    OptionalIndex count = {};
     std::uint64_t seed = 0;
 };
 
@@ -43,8 +43,11 @@ inline KernelFit exact_fit(const KernelSpectrum& spectrum) {
 /// The landmarks' full spectrum, cut to the features that extend reliably to other rows. Dividing
 /// by an eigenvalue that is no larger than the negative ones would mostly amplify noise.
 inline KernelSpectrum feature_basis(KernelSpectrum landmarks, Index k) {
-    const double floor =
-        std::max(1e-9 * landmarks.eigenvalues[0], -0.25 * landmarks.lowest_eigenvalue);
+    // A feature this much smaller than the last wanted component cannot move it.
+    constexpr double negligible = 1e-9;
+    const double last =
+        landmarks.eigenvalues[std::clamp<Index>(k, 1, landmarks.eigenvalues.size()) - 1];
+    const double floor = std::max(negligible * last, -0.25 * landmarks.lowest_eigenvalue);
     landmarks.keep(std::max<Index>({(landmarks.eigenvalues.array() > floor).count(),
                                     std::min(k, landmarks.eigenvalues.size()), 1}));
     return landmarks;
@@ -56,18 +59,18 @@ inline KernelSpectrum aligned_spectrum(const KernelSpectrum& basis, const Summar
     const Index m = basis.eigenvectors.rows(), rank = std::min(k, basis.eigenvalues.size());
     const PcaFit axes = pca_from_summary(features, {.n_components = rank}, context);
     const Rows own = basis.coordinates();
-    // own^T weights = I, so adding own * mean to the kernel means subtracts the features' mean.
-    KernelSpectrum result{Vector::Zero(k), Columns::Zero(m, k),
-                          basis.kernel_means + product<Columns>(own, axes.mean, context)};
+    KernelSpectrum result{Vector::Zero(k), Columns::Zero(m, k), basis.kernel_means,
+                          Vector::Zero(k)};
     result.eigenvalues.head(rank) = axes.singular_values.cwiseAbs2();
-    result.zero_negligible(0);
     const Rows placed =
         product(Rows(own.rowwise() - axes.mean.transpose()), axes.components.transpose(), context);
     const Rows weights = product(projection_weights(basis.eigenvectors, basis.eigenvalues),
                                  axes.components.transpose(), context);
-    for (Index c = 0; c < rank; ++c)
-        result.eigenvectors.col(c) =
-            leading_sign(placed.col(c)) * std::sqrt(result.eigenvalues[c]) * weights.col(c);
+    for (Index c = 0; c < rank && result.eigenvalues[c] > 0; ++c) {
+        const double sign = leading_sign(placed.col(c));
+        result.eigenvectors.col(c) = sign * std::sqrt(result.eigenvalues[c]) * weights.col(c);
+        result.offsets[c] = sign * axes.components.row(c).dot(axes.mean);
+    }
     return result;
 }
 
@@ -80,7 +83,8 @@ KernelFit landmark_fit(const KernelSpectrum& basis, std::vector<Index> landmarks
     Summary features{.form = SummaryForm::scatter};
     for (Index b = 0; b < blocks; ++b)
         features = with_rows(std::move(features), place(basis, piece(b, block, n)), context);
-    KernelFit fit{aligned_spectrum(basis, features, k, context), Rows(n, k), std::move(landmarks)};
+    KernelFit fit{aligned_spectrum(basis, features, k, context), uninitialized<Rows>(n, k),
+                  std::move(landmarks)};
     for (Index b = 0; b < blocks; ++b)
         fit.points.middleRows(b * block, piece(b, block, n).size()) =
             place(fit, piece(b, block, n));

@@ -1,91 +1,27 @@
 // Principal component analysis.
 #pragma once
 
-#include "lowdim/linalg/principal_axes.hpp"
-#include "lowdim/linalg/randomized_svd.hpp"
-#include "lowdim/methods/pca_model.hpp"
-#include "lowdim/methods/pca_rank.hpp"
+#include "lowdim/methods/pca_fit.hpp"
 
 namespace lowdim {
-
-/// All are exact, apart from `randomized`.
-enum class PcaSolver {
-    automatic,   ///< The cheaper of `covariance` and `krylov`.
-    covariance,  ///< The covariance of tall data, or the Gram matrix of wide data.
-    krylov,      ///< Passes over the data. For few components, or sparse data.
-    full,        ///< QR and SVD.
-    randomized,  ///< An approximation whose accuracy depends on `PcaOptions::randomized`.
-};
-
-struct PcaOptions {
-    /// How many components to keep. By default min(rows, columns), unless a rule below chooses.
-    std::optional<Index> n_components = {};
-    /// Keep the fewest components that explain more than this share of the variance.
-    std::optional<double> variance_fraction = {};
-    /// Choose the number by Minka's maximum-likelihood rule. Needs rows >= columns.
-    bool mle = false;
-    /// Scale each coordinate to unit variance.
-    bool whiten = false;
-    PcaSolver solver = PcaSolver::automatic;
-    /// The relative residual at which the Krylov solver stops; 0 means machine precision.
-    double tolerance = 0;
-    RandomizedOptions randomized = {};
-};
-
-struct PcaFit : PcaModel {
-    /// Each component's share of the total variance.
-    Vector explained_variance_ratio;
-    /// The singular values of the centred data.
-    Vector singular_values;
-};
-
 namespace detail {
 
-inline void check_options(const PcaOptions& options, Index n, Index d) {
-    const Index most = std::min(n, d), k = options.n_components.value_or(most);
-    require(
-        options.n_components.has_value() + options.variance_fraction.has_value() + options.mle <= 1,
-        "give only one of n_components, variance_fraction and mle");
-    require(k >= 0 && k <= most, "n_components=", k,
-            " must be between 0 and min(n_samples, n_features)=", most);
-    const double fraction = options.variance_fraction.value_or(0.5);
-    require(fraction > 0 && fraction < 1, "the variance fraction must be between 0 and 1, not ",
-            fraction);
-    require(!options.mle || n >= d,
-            "n_components='mle' is only supported if n_samples >= n_features");
-    require(options.solver != PcaSolver::randomized || !(options.mle || options.variance_fraction),
-            "the randomized solver needs a whole n_components");
-    require_at_least("tol", options.tolerance, 0);
-}
-
-/// How many components the options keep of a whole spectrum; `k` if they name no rule.
-inline Index chosen_rank(const Vector& values, double total, Index rows, Index cols, Index k,
-                         const PcaOptions& options) {
-    if (options.variance_fraction)
-        return rank_for_fraction(values, total, *options.variance_fraction);
-    if (!options.mle) return k;
-    Vector all = Vector::Zero(cols);
-    all.head(values.size()) = values;
-    return rank_by_evidence(all, rows);
-}
-
-/// The Krylov route, while it stays cheaper than the covariance. A fraction is met by doubling.
-inline std::optional<PrincipalAxes> try_krylov_axes(const TallMatrix& m, Index k,
-                                                    const PcaOptions& options,
-                                                    const Context& context) {
-    const double dense_bytes = symmetric_eigen_bytes(m.cols(), 0);
-    const bool forced = options.solver == PcaSolver::krylov ||
-                        (dense_bytes > small_allocation && dense_bytes > available_memory());
-    const double budget = forced ? infinity : m.gram_cost() + symmetric_eigen_cost(m.cols(), 0);
+/// The Krylov route, or nothing once it costs more than `budget`. A fraction is met by doubling.
+inline std::optional<PrincipalAxes> krylov_axes(const RowPasses& m, Index k,
+                                                const std::function<double()>& total,
+                                                const PcaOptions& options, KrylovOptions krylov,
+                                                double budget, const Context& context) {
     const bool by_fraction = options.variance_fraction.has_value();
-    for (k = by_fraction ? std::min<Index>(16, k) : k;; k = std::min(2 * k, m.cols())) {
-        if ((by_fraction ? 6 : 1) * krylov_cost(gram_operator(m), k) > budget) return {};
-        const auto pairs = axes_by_krylov(
-            m, k, {.tolerance = options.tolerance, .max_cost = 1.5 * budget}, context);
+    const Index most = k;
+    krylov.tolerance = options.tolerance;
+    krylov.max_cost = 1.5 * budget;
+    for (k = by_fraction ? std::min<Index>(16, k) : k;; k = std::min(2 * k, most)) {
+        if ((by_fraction ? 6 : 1) * krylov_cost(m.scatter, k) > budget) return {};
+        const auto pairs = axes_by_krylov(m, k, krylov, context);
         if (!pairs) return {};
-        PrincipalAxes axes{*pairs, m.squared_norm(context)};
+        PrincipalAxes axes{*pairs, total()};
         if (!by_fraction) return axes;
-        if (k < m.cols() && axes.values.sum() <= *options.variance_fraction * axes.total) continue;
+        if (k < most && axes.values.sum() <= *options.variance_fraction * axes.total) continue;
         axes.vectors.conservativeResize(
             Eigen::NoChange,
             rank_for_fraction(axes.values, axes.total, *options.variance_fraction));
@@ -93,103 +29,127 @@ inline std::optional<PrincipalAxes> try_krylov_axes(const TallMatrix& m, Index k
     }
 }
 
-inline PrincipalAxes principal_axes(const Data& x, const TallMatrix& m, double spread,
-                                    const PcaOptions& options, const Context& context) {
-    const Index k = std::min(options.n_components.value_or(m.cols()), m.cols());
-    if (k == 0)
-        return {{Vector(), Columns(m.cols(), 0)}, m.cols() > 0 ? m.squared_norm(context) : 0};
-    const VectorCount count = [&](const Vector& values) {
-        return chosen_rank(values, values.sum(), x.rows(), x.cols(), k, options);
-    };
-    if (options.solver == PcaSolver::full) return axes_by_qr(m, count, context);
-    if (options.solver == PcaSolver::randomized) {
-        // A last pass finds the best axes within the sketch, and their true variances.
-        const Columns sketch =
-            sketched_svd(m, k, options.randomized, suits_float(x, spread), context).v;
-        const Eigenpairs best = axes_by_svd(m, &sketch, context);
-        return {{best.values.head(k), best.vectors.leftCols(k)}, m.squared_norm(context)};
-    }
-    if (options.solver != PcaSolver::covariance && !options.mle)
-        if (auto axes = try_krylov_axes(m, k, options, context)) return *axes;
-    const bool try_float = suits_float(x, spread) && (options.variance_fraction || k < m.cols());
-    return axes_by_gram(m, count, options.mle, try_float, context);
-}
+/// The routes for rows in memory: the data less its mean, or a summary's factor.
+class PcaRoutes {
+public:
+    PcaRoutes(const Data& x, Vector shift, const PcaMoments& moments, const Context& context)
+        : x_(x),
+          shift_(std::move(shift)),
+          moments_(moments),
+          m_(x, shift_, moments.columns.spread, context),
+          try_float_(suits_float(x, moments.columns.spread.maxCoeff())),
+          context_(context) {}
 
-/// `k` components in the data's own columns. Constant columns, which M leaves out, come last.
-inline Rows components_from(const TallMatrix& m, const PrincipalAxes& axes,
-                            const ColumnSummary& columns, Index k, const Context& context) {
-    const Index found = axes.vectors.cols(), d = columns.mean.size();
-    Columns directions = axes.vectors;
-    if (m.is_transposed() && found > 0) {
-        // v = X^T u / sigma loses its orthogonality as sigma falls.
-        directions = m.times(axes.vectors, context);
-        if (axes.values[found - 1] > 1e-3 * axes.values[0])
-            directions.colwise().normalize();
+    /// `total` is the whole scatter, if the rows hold only a part of it.
+    PcaFit fit(const PcaOptions& options, std::optional<double> total = {}) const {
+        const auto finish = [&](FoundAxes axes, const PcaOptions& wanted) {
+            axes.total = total.value_or(axes.total);
+            return fit_from_axes(
+                std::move(axes), moments_, wanted,
+                [&](const Rows& found) { return scatter_outside(x_, shift_, found, context_); },
+                trusted());
+        };
+        const PcaFit fit = finish(find_axes(options), options);
+        if (fit.explained_variance.all() || fit.noise_variance == 0 || m_.is_transposed())
+            return fit;
+        // The rounding of large columns has taken the place of a real component of small ones.
+        return finish(find_axes({.solver = PcaSolver::covariance}),
+                      {.n_components = fit.components.rows(), .whiten = options.whiten});
+    }
+
+private:
+    FoundAxes find_axes(const PcaOptions& options) const {
+        const Index k = std::min(options.n_components.value_or(m_.cols()), m_.cols());
+        if (k == 0)
+            return {Vector(), Rows(0, x_.cols()), m_.cols() > 0 ? m_.squared_norm(context_) : 0};
+        // Across the rows of wide data no column keeps its own scale, and the largest sets the
+        // error.
+        const double route_error = m_.is_transposed()
+                                       ? square(arithmetic_error) * double(moments_.rows) *
+                                             moments_.columns.deviation.squaredNorm()
+                                       : 0;
+        const RowPasses passes =
+            passes_over(m_, m_.is_transposed() ? RoundingLevel(route_error) : kept_rounding());
+        PrincipalAxes axes = by_chosen_route(passes, k, options);
+        const Index found = axes.vectors.cols();
+        const double dwarfed = dwarfed_share * axes.values[0];
+        const bool blind_to_scales = m_.is_transposed() || options.solver == PcaSolver::randomized;
+        // The noise variance is read too, so what the axes leave out counts as a last value.
+        const double left_out = found < std::min(m_.cols(), moments_.rows - 1)
+                                    ? axes.total - axes.values.head(found).sum()
+                                    : infinity;
+        if (blind_to_scales && moments_.rounding.least_column() < dwarfed &&
+            (axes.values[found - 1] < dwarfed || left_out < trusted_when_squared * axes.total))
+            return by_column_scales(found, axes.total);
+        if (m_.is_transposed())
+            axes.vectors = column_directions(axes);
         else
-            directions = orthonormalized(std::move(directions), context);
+            polish(passes, axes, trusted(), context_);
+        FoundAxes result = in_all_columns(axes, m_.kept_columns(), x_.cols());
+        result.route_error = route_error;
+        return result;
     }
-    Rows components = Rows::Zero(k, d);
-    for (Index c = 0; c < found; ++c) components.row(c)(m.kept_columns()) = directions.col(c);
-    for (Index c = found, j = 0; c < k; ++j)
-        if (columns.spread[j] == 0) components(c++, j) = 1;
-    fix_signs(components.transpose());
-    return components;
-}
 
-/// Completes a fit that has its components. `left_out()` gives the scatter outside them.
-template <class LeftOut>
-void set_variances(PcaFit& fit, const PrincipalAxes& axes, const ColumnSummary& columns, Index n,
-                   LeftOut&& left_out) {
-    const Index k = fit.components.rows(), most = std::min(n, columns.mean.size());
-    // Variance within the rounding of the values that a component mixes is no variance.
-    const Vector rounding =
-        (columns.spread.array() > 0).select(2 * epsilon * columns.magnitude(), 0.0);
-    Index real = std::min(axes.vectors.cols(), n - 1);
-    while (real > 0 &&
-           axes.values[real - 1] <=
-               double(n) *
-                   fit.components.row(real - 1).cwiseProduct(rounding.transpose()).squaredNorm())
-        --real;
-    Vector scatter = Vector::Zero(k);
-    scatter.head(real) = axes.values.head(real);
-    const double freedom = double(std::max<Index>(n - 1, 1));
-    fit.mean = columns.mean;
-    fit.singular_values = scatter.cwiseSqrt();
-    fit.explained_variance = scatter / freedom;
-    fit.explained_variance_ratio = axes.total > 0 ? scatter / axes.total : scatter;
-    if (const double rest = k < std::min(most, n - 1) ? left_out() : 0;
-        rest > 4 * double(n) * rounding.squaredNorm())
-        fit.noise_variance = rest / freedom / double(most - k);
-}
+    double trusted() const { return try_float_ ? trusted_in_float : trusted_when_squared; }
+    RoundingLevel kept_rounding() const { return moments_.rounding.of_columns(m_.kept_columns()); }
+
+    PrincipalAxes by_chosen_route(const RowPasses& passes, Index k,
+                                  const PcaOptions& options) const {
+        const auto total = [&] { return m_.squared_norm(context_); };
+        if (options.solver == PcaSolver::full)
+            return axes_by_qr(m_, passes, vector_count(options), context_);
+        if (options.solver == PcaSolver::randomized) {
+            // A last pass finds the best axes within the sketch, and their true variances.
+            const Columns sketch = sketched_svd(m_, k, options.randomized, try_float_, context_).v;
+            return {best_axes_within(passes, sketch, k, context_), total()};
+        }
+        if (options.solver != PcaSolver::covariance && !options.mle) {
+            const bool forced = options.solver == PcaSolver::krylov ||
+                                !fits_in_memory(symmetric_eigen_bytes(m_.cols(), 0));
+            const double budget =
+                forced ? infinity : m_.gram_cost() + symmetric_eigen_cost(m_.cols(), 0);
+            if (auto axes = krylov_axes(passes, k, total, options, {}, budget, context_))
+                return *axes;
+        }
+        return axes_by_gram(m_, passes, vector_count(options),
+                            try_float_ && (options.variance_fraction || k < m_.cols()), context_);
+    }
+
+    /// For when a huge column dwarfs others: the Krylov route among the columns, however many.
+    FoundAxes by_column_scales(Index k, double total) const {
+        const TallMatrix upright(x_, shift_, moments_.columns.spread, context_, Turning::never);
+        const RowPasses passes = passes_over(upright, kept_rounding());
+        PrincipalAxes axes{*axes_by_krylov(passes, k, {}, context_), total};
+        polish(passes, axes, trusted_when_squared, context_);
+        return in_all_columns(axes, upright.kept_columns(), x_.cols());
+    }
+
+    /// v = X^T u / sigma, which loses its orthogonality as sigma falls.
+    Columns column_directions(const PrincipalAxes& axes) const {
+        constexpr double still_orthogonal = 1e-3;
+        Columns directions = m_.times(axes.vectors, context_);
+        if (axes.values[directions.cols() - 1] <= still_orthogonal * axes.values[0])
+            return orthonormalized(std::move(directions), context_);
+        directions.colwise().normalize();
+        return directions;
+    }
+
+    const Data& x_;
+    Vector shift_;
+    const PcaMoments& moments_;
+    TallMatrix m_;
+    bool try_float_;
+    const Context& context_;
+};
 
 }  // namespace detail
 
 /// Fits PCA without computing the training rows' coordinates.
 inline PcaFit fit_pca(const Data& x, const PcaOptions& options = {}, const Context& context = {}) {
-    const ColumnSummary columns = check_samples(x, context.phase("means"));
-    const Index n = x.rows(), most = std::min(n, x.cols());
-    detail::check_options(options, n, x.cols());
-    const TallMatrix m(x, columns.mean, columns.spread, context);
-    const PrincipalAxes axes =
-        detail::principal_axes(x, m, columns.spread.maxCoeff(), options, context);
-    const Index found = axes.vectors.cols();
-    const Index k = options.mle || options.variance_fraction ? std::max<Index>(found, 1)
-                                                             : options.n_components.value_or(most);
-
-    PcaFit fit;
-    fit.components = detail::components_from(m, axes, columns, k, context),
-    fit.whiten = options.whiten;
-    detail::set_variances(fit, axes, columns, n, [&] {
-        const double rest = axes.total - fit.singular_values.squaredNorm();
-        // Where that difference has cancelled, the residuals are measured.
-        if (rest > (x.is_float32() ? 1e-3 : 1e-7) * axes.total) return rest;
-        const Index block = std::max<Index>(256, (1 << 21) / x.cols());
-        double errors = 0;
-        for (Index b = 0; b < ceil_div(n, block); ++b)
-            errors += fit.reconstruction_error(x.select_rows(piece(b, block, n)), context).sum();
-        return errors * double(x.cols());
-    });
-    return fit;
+    const detail::PcaMoments moments(x.rows(), check_samples(x, context.phase("means")),
+                                     x.rounding());
+    detail::check_options(options, x.rows(), x.cols());
+    return detail::PcaRoutes(x, moments.columns.mean, moments, context).fit(options);
 }
 
 template <class T>

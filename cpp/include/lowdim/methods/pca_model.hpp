@@ -7,6 +7,9 @@
 
 namespace lowdim {
 
+/// The rows whose residuals one task computes: whole blocks of the product kernel.
+inline constexpr Index residual_rows = 48;
+
 struct PcaModel {
     Vector mean;
     /// Orthonormal rows, by falling variance. The largest entry of each is positive.
@@ -17,6 +20,17 @@ struct PcaModel {
     double noise_variance = 0;
     /// Whether coordinates are scaled to unit variance. Those of no variance are then zero.
     bool whiten = false;
+
+    /// Throws unless the arrays, which may have been edited, make a model.
+    void check() const {
+        require(components.cols() == mean.size() && components.rows() == explained_variance.size(),
+                "components_, mean_ and explained_variance_ do not have matching shapes");
+        require_sound(mean.size() > 0 && mean.allFinite(), "mean");
+        require_sound(components.allFinite(), "components");
+        require_sound(explained_variance.allFinite() && (explained_variance.array() >= 0).all() &&
+                          noise_variance >= 0 && noise_variance < infinity,
+                      "variances");
+    }
 
     /// The coordinates of rows that have been checked.
     template <class T>
@@ -36,12 +50,14 @@ struct PcaModel {
     /// The coordinates of new rows.
     template <class T = double>
     Matrix<T> transform(const Data& x, const Context& context = {}) const {
+        check();
         check_rows(x, mean.size(), context);
         return coordinates<T>(x, context);
     }
 
     /// The rows that have these coordinates.
     Rows inverse_transform(const Data& y, const Context& context = {}) const {
+        check();
         if (components.rows() > 0 || y.cols() > 0) check_rows(y, components.rows(), context);
         Rows scaled = y.dense();
         if (whiten) scaled *= explained_variance.cwiseSqrt().asDiagonal();
@@ -88,7 +104,8 @@ private:
     }
 
     Rows with_spectrum(const Vector& along, double across, const Context& context) const {
-        require_memory(8 * square(double(mean.size())), "The covariance matrix", "");
+        check();
+        require_memory(8 * square(double(mean.size())), "The covariance matrix");
         const Rows scaled = (along.array() - across).matrix().asDiagonal() * components;
         Rows matrix = product(components.transpose(), scaled, context);
         mirror_lower(matrix, context);
@@ -98,12 +115,13 @@ private:
 
     /// Per row: the squared length of its whitened coordinates, and of what they leave out.
     Rows split_squares(const Data& x, const Context& context) const {
+        check();
         check_rows(x, mean.size(), context);
         const PackedFactor<double> down(components.transpose()), up(components);
         const Eigen::RowVectorXd precisions =
             (explained_variance.array() > 0).select(explained_variance.cwiseInverse(), 0.0);
         Rows squares(x.rows(), 2);
-        parallel_ranges<Rows>(context, x.rows(), 48, [&](Range rows, Rows& tile) {
+        parallel_ranges<Rows>(context, x.rows(), residual_rows, [&](Range rows, Rows& tile) {
             tile.resize(rows.size(), x.cols());
             Rows y(rows.size(), components.rows());
             x.read(rows, Range{0, x.cols()}, View<double>(tile), mean.data());

@@ -20,7 +20,9 @@ inline Index rank_for_fraction(const Vector& spectrum, double total, double frac
 inline Index rank_by_evidence(const Vector& spectrum, Index samples) {
     using std::log, std::numbers::pi;
     if (spectrum[0] <= 0) return 1;
-    constexpr double zero = 1e-28;
+    // Zeros need a logarithm, so they stand far below the smallest real value.
+    const double least = (spectrum.array() > 0).select(spectrum, infinity).minCoeff();
+    const double zero = epsilon * least / spectrum[0];
     const Vector lambda = (spectrum / spectrum[0]).cwiseMax(zero);
     const Index d = lambda.size();
     const double n = double(samples);

@@ -7,97 +7,135 @@
 namespace lowdim {
 namespace detail {
 
-inline PcaFit fit_from_axes(const Summary& summary, PrincipalAxes axes, const PcaOptions& options) {
-    const Index k = axes.vectors.cols(), most = std::min(summary.count, summary.mean.size());
-    fix_signs(axes.vectors);
-    PcaFit fit;
-    fit.components = axes.vectors.transpose(), fit.whiten = options.whiten;
-    const ColumnSummary columns{summary.mean,
-                                (summary.squares / double(summary.count)).cwiseSqrt()};
-    const bool complete = axes.values.size() >= most && summary.form != SummaryForm::low_rank;
-    set_variances(fit, axes, columns, summary.count, [&] {
-        return complete ? axes.values.tail(axes.values.size() - k).sum()
-                        : axes.total - axes.values.head(k).sum();
-    });
-    return fit;
+inline PcaMoments moments_of(const Summary& summary) {
+    const Vector deviation = (summary.squares / double(summary.count)).cwiseSqrt();
+    return {summary.count, {summary.mean, deviation, deviation}, summary.rounding};
 }
 
-/// Eigenvalues of a scatter matrix below its rounding become zero.
-inline Vector above_rounding(const Vector& values) {
-    return (values.array() > 8 * epsilon * values[0]).select(values, 0.0);
+/// The PCA straight from a scatter matrix, unless it needs values that its eigensolver would lose.
+inline std::optional<PcaFit> pca_from_scatter(const Summary& summary, const PcaMoments& moments,
+                                              const PcaOptions& options, const Context& context) {
+    const std::vector<Index> varying = indices_in(nonzero_runs(summary.squares));
+    const double total = summary.squares.sum();
+    bool resolved = true;
+    const auto count = [&](const Vector& values) {
+        const Index k = vector_count(options)(values);
+        resolved = values[std::min(k, values.size() - 1)] >= resolved_in_scatter * total;
+        return resolved ? k : 0;
+    };
+    const PrincipalAxes axes{
+        symmetric_eigen(summary.matrix(varying, varying), count, context.phase("eigenvectors")),
+        total};
+    if (!resolved) return {};
+    return fit_from_axes(in_all_columns(axes, varying, summary.mean.size()), moments, options,
+                         [&](const Rows& found) {
+                             return axes.values.tail(axes.values.size() - found.rows()).sum();
+                         });
 }
 
 }  // namespace detail
 
 /// The PCA of the summarised rows. The solver options play no part.
-inline PcaFit pca_from_summary(const Summary& summary, PcaOptions options = {},
+inline PcaFit pca_from_summary(const Summary& summary, const PcaOptions& given = {},
                                const Context& context = {}) {
+    check_summary(summary);
     const Index n = summary.count, d = summary.mean.size();
     require(n > 0 && summary.form != SummaryForm::moments, "the summary holds no scatter");
-    options.solver = PcaSolver::automatic;
-    detail::check_options(options, n, d);
+    PcaOptions options{given.n_components, given.variance_fraction, given.mle, given.whiten};
     const Index most = std::min({n, d, summary.form == SummaryForm::low_rank ? summary.rank : d});
-    const Index k = options.n_components.value_or(most);
+    if (!options.n_components && !options.variance_fraction && !options.mle)
+        options.n_components = most;
+    detail::check_options(options, n, d);
+    const Index k = options.n_components.value_or(options.mle ? most : 1);
     require(k <= most, "a low-rank summary of rank ", summary.rank, " cannot give ", k,
             " components");
-    const double total = summary.squares.sum();
-    const auto count = [&](const Vector& values) {
-        return std::min(most, detail::chosen_rank(values, total, n, d, k, options));
-    };
-    const Context phase = context.phase("eigenvectors");
-    if (summary.form == SummaryForm::scatter) {
-        Eigenpairs pairs = symmetric_eigen(
-            summary.matrix, [&](const Vector& v) { return count(detail::above_rounding(v)); },
-            phase);
-        return detail::fit_from_axes(
-            summary, {{detail::above_rounding(pairs.values), std::move(pairs.vectors)}, total},
-            options);
+    const detail::PcaMoments moments = detail::moments_of(summary);
+    if (summary.form == SummaryForm::scatter)
+        if (auto fit = detail::pca_from_scatter(summary, moments, options, context)) return *fit;
+    // The factor has the rows' own PCA. Rows of zeros make room for components without variance.
+    Rows factor = detail::as_factor(summary, context);
+    factor.conservativeResizeLike(Rows::Zero(std::max<Index>({factor.rows(), k, 1}), d));
+    const Data rows = factor;
+    return detail::PcaRoutes(rows, Vector::Zero(d), moments, context)
+        .fit(options, summary.squares.sum());
+}
+
+/// The passes that PCA makes over one block of rows, about the `mean` of all the blocks.
+class BlockPasses {
+public:
+    BlockPasses(Data x, Vector mean) : x_(std::move(x)), mean_(std::move(mean)) {
+        require(mean_.size() == x_.cols(), "the mean must match the columns");
     }
-    Columns transposed = Columns::Zero(d, std::max(most, summary.matrix.rows()));
-    transposed.leftCols(summary.matrix.rows()) = summary.matrix.transpose();
-    const Svd factors = tall_svd(std::move(transposed), false, phase);
-    const Vector values = factors.values.cwiseAbs2();
-    return detail::fit_from_axes(summary, {{values, factors.u.leftCols(count(values))}, total},
-                                 options);
-}
 
-/// S B, for the scatter S of the rows of `x` about `mean`. These add up over blocks of rows.
-inline Rows scatter_times(const Data& x, const Vector& mean, const Rows& b,
-                          const Context& context = {}) {
-    require(mean.size() == x.cols() && b.rows() == x.cols(),
-            "the mean and the vectors must match the columns");
-    const TallMatrix m(x, mean, Vector::Ones(x.cols()), context);
-    return m.is_transposed() ? m.times(m.transposed_times(b, context), context)
-                             : m.gram_times(b, context);
-}
+    /// S B. These add up over the blocks.
+    Rows scatter_times(const Rows& b, const Context& context) const {
+        return centred(b.rows(), context).gram_times(b, context);
+    }
+    /// R with R^T R = B^T S B. These stack.
+    Rows factor_times(const Rows& b, const Context& context) const {
+        const Columns basis = b;
+        return centred(b.rows(), context).triangular_factor(&basis, context);
+    }
+    /// The scatter outside the orthonormal columns of B, which adds up too.
+    double scatter_outside(const Rows& b, const Context& context) const {
+        require(b.rows() == x_.cols(), "the vectors must match the columns");
+        return detail::scatter_outside(x_, mean_, b.transpose(), context);
+    }
 
-/// The PCA of rows known by their `moments` and by their scatter as an operator: by the Krylov
-/// solver, or, if it is the chosen one, by randomized subspace iteration in a few applications.
-inline PcaFit pca_from_operator(const Summary& moments, const SymmetricOperator& scatter,
-                                const PcaOptions& options, const Context& context = {}) {
-    const Index d = moments.mean.size(), k = options.n_components.value_or(0);
-    detail::check_options(options, moments.count, d);
-    require(k >= 1, "with this many columns, n_components must be a whole number");
+private:
+    TallMatrix centred(Index length, const Context& context) const {
+        require(length == x_.cols(), "the vectors must match the columns");
+        return {x_, mean_, Vector::Ones(x_.cols()), context, Turning::never};
+    }
+
+    Data x_;
+    Vector mean_;
+};
+
+/// The results of `BlockPasses`, joined over all the blocks.
+struct JoinedPasses {
+    std::function<Rows(const Rows&, const Context&)> scatter_times, factor_times;
+    std::function<double(const Rows&, const Context&)> scatter_outside;
+};
+
+/// The PCA of rows known by a `summary` of their moments and by passes: by the Krylov solver, or,
+/// if it is the chosen one, by randomized subspace iteration in a few passes.
+inline PcaFit pca_from_passes(const Summary& summary, const JoinedPasses& joined,
+                              const PcaOptions& options, const Context& context = {}) {
+    using namespace detail;
+    check_summary(summary);
+    const Index d = summary.mean.size();
+    require(options.n_components.value_or(0) >= 1 || options.variance_fraction,
+            "with this many columns, n_components must be a whole number or a fraction");
+    check_options(options, summary.count, d);
+    const PcaMoments moments = moments_of(summary);
+    const Index k = options.n_components.value_or(moments.most_components());
+    // Such a pass is dear, so it takes wide blocks, and convergence is checked after each.
+    constexpr double pass_cost = 1e12;
+    constexpr Index pass_width = 16;
+    const RowPasses passes{
+        {d, joined.scatter_times, pass_cost},
+        [&](const Columns& b, const Context& c) { return Qr(joined.factor_times(b, c), c).r(); },
+        moments.rounding};
     const Context phase = context.phase("eigenvectors");
-    Eigenpairs pairs;
-    if (options.solver == PcaSolver::randomized) {
+    const auto total = [&] { return summary.squares.sum(); };
+    PrincipalAxes axes;
+    if (options.solver == PcaSolver::randomized &&
+        moments.rounding.least_column() >= dwarfed_share * total()) {
         const RandomizedOptions& randomized = options.randomized;
-        Rows basis,
-            image =
-                Random(randomized.seed).matrix(d, k + std::min(randomized.n_oversamples, d - k));
-        for (Index i = 0; i <= randomized.iterations(k, std::min(d, moments.count)) + 1; ++i) {
-            basis = orthonormalized(image, phase);
-            image = scatter.apply(basis, phase);
-        }
-        pairs = symmetric_eigen(product<Columns>(basis.transpose(), image, phase), k, phase);
-        pairs.vectors = product<Columns>(basis, pairs.vectors, phase);
+        Rows sketch =
+            Random(randomized.seed).matrix(d, k + std::min(randomized.n_oversamples, d - k));
+        for (Index i = 0; i <= randomized.iterations(k, moments.most_components()); ++i)
+            sketch = orthonormalized(joined.scatter_times(sketch, phase), phase);
+        axes = {best_axes_within(passes, sketch, k, phase), total()};
     } else {
-        pairs = krylov_eigh(scatter, k, {.tolerance = options.tolerance, .block_size = 16}, phase);
+        axes = *krylov_axes(passes, k, total, options, {.block_size = pass_width}, infinity, phase);
     }
-    return detail::fit_from_axes(
-        moments,
-        {{detail::above_rounding(pairs.values), std::move(pairs.vectors)}, moments.squares.sum()},
-        options);
+    polish(passes, axes, trusted_when_squared, phase);
+    const Index found = axes.vectors.cols();
+    return fit_from_axes(
+        {axes.values.head(found), axes.vectors.transpose(), axes.total}, moments, options,
+        [&](const Rows& rows) { return joined.scatter_outside(rows.transpose(), phase); });
 }
 
 }  // namespace lowdim

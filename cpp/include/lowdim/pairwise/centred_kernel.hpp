@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lowdim/linalg/krylov.hpp"
+#include "lowdim/linalg/rounding.hpp"
 #include "lowdim/pairwise/symmetric_tiles.hpp"
 
 namespace lowdim {
@@ -11,16 +12,21 @@ enum class TileContent { kernel, distances };
 
 class CentredKernel {
 public:
-    /// One pass finds the means of K's rows.
-    CentredKernel(const SymmetricTiles& tiles, TileContent content, const Context& context)
-        : tiles_(tiles), content_(content), n_(tiles.size()) {
+    /// One pass finds the means of K's rows. `rounding` is that of the tiles' values.
+    CentredKernel(const SymmetricTiles& tiles, TileContent content, const Context& context,
+                  double rounding = rounding_of<double>)
+        : tiles_(tiles), content_(content), n_(tiles.size()), rounding_(rounding) {
+        Vector diagonal(n_);
         means_ = tiles
                      .sweep(1, context,
                             [&](const Tile& tile, double* rows, double* cols) {
                                 for (Index i = 0; i < tile.rows.size(); ++i) {
                                     const Row row = kernel_row(tile, i);
                                     rows[i] += row.sum();
-                                    if (!tile.is_diagonal()) Eigen::Map<Row>(cols) += row;
+                                    if (tile.is_diagonal())
+                                        diagonal[tile.rows.begin + i] = row[i];
+                                    else
+                                        Eigen::Map<Row>(cols) += row;
                                 }
                             })
                      .head(n_) /
@@ -29,11 +35,24 @@ public:
                 "the kernel or the squared distances overflow; rescale the data");
         offsets_ = Vector::Zero(tiles.padded_size());
         offsets_.head(n_) = means_.array() - means_.mean() / 2;
+        trace_ = (diagonal - means_).sum();
     }
 
     const Vector& means() const { return means_; }
     /// The size of the rounding errors that centring leaves in the eigenvalues.
     double noise() const { return 4 * epsilon * double(n_) * means_.cwiseAbs().maxCoeff(); }
+    double trace() const { return trace_; }
+
+    /// The eigenvalue that rounding alone can make, beside some computed `eigenvalues`.
+    double rounding_level(const Vector& eigenvalues) const {
+        const double norm = std::max(eigenvalues.stableNorm(), -trace_);
+        // Independent errors of size e in the entries have a norm of 2 e sqrt(n). Each entry may
+        // carry a few roundings, and some rows are larger than the rest.
+        constexpr double margin = 16;
+        const double n = double(n_), typical_entry = means_.cwiseAbs().maxCoeff() + norm / n;
+        return noise() + 2 * arithmetic_error * norm +
+               margin * rounding_ * typical_entry * std::sqrt(n);
+    }
 
     SymmetricOperator as_operator() const {
         return {n_,
@@ -142,6 +161,7 @@ private:
     const SymmetricTiles& tiles_;
     TileContent content_;
     Index n_;
+    double rounding_, trace_ = 0;
     Vector means_, offsets_;  // (H K H)(i, j) = K(i, j) - offset_i - offset_j
 };
 

@@ -27,20 +27,34 @@ struct KernelSpectrum {
     Columns eigenvectors;
     /// The mean of each training row's kernel values.
     Vector kernel_means;
+    /// With landmarks: what is subtracted from each coordinate, to centre all the rows.
+    Vector offsets = {};
     /// The lowest of the computed eigenvalues, before any became zero.
     double lowest_eigenvalue = 0;
 
     /// The training rows' coordinates, V sqrt(Lambda).
     Rows coordinates() const { return eigenvectors * eigenvalues.cwiseSqrt().asDiagonal(); }
 
-    /// Eigenvalues below `noise`, or below `share` of the first, become zero.
-    void zero_negligible(double noise, double share = 1e-12) {
-        const double floor = std::max(noise, share * eigenvalues[0]);
-        eigenvalues = (eigenvalues.array() > floor).select(eigenvalues, 0.0);
+    /// Subtracts the offsets from the coordinates of some rows.
+    Rows shifted(Rows places) const {
+        if (offsets.size() > 0) places.rowwise() -= offsets.transpose();
+        return places;
     }
     void keep(Index count) {
         eigenvalues.conservativeResize(count);
+        if (offsets.size() > 0) offsets.conservativeResize(count);
         eigenvectors.conservativeResize(Eigen::NoChange, count);
+    }
+    /// Throws unless it can place rows by their kernel values with `rows` others.
+    void check(Index rows) const {
+        const Index k = eigenvalues.size();
+        require_sound(eigenvalues.allFinite() && (eigenvalues.array() >= 0).all(), "eigenvalues");
+        require_sound(rows > 0 && eigenvectors.rows() == rows && eigenvectors.cols() == k &&
+                          eigenvectors.allFinite(),
+                      "eigenvectors");
+        require_sound(kernel_means.size() == rows && kernel_means.allFinite() &&
+                          (offsets.size() == 0 || offsets.size() == k) && offsets.allFinite(),
+                      "kernel means");
     }
     Index rank() const { return (eigenvalues.array() > 0).count(); }
 };
@@ -62,8 +76,8 @@ inline Rows project_kernel(const Pairs& kernel, const KernelSpectrum& spectrum,
     const Pairs centred = kernel.then([&](Range, Range cols, View<double> out) {
         out.map().rowwise() -= spectrum.kernel_means.segment(cols.begin, cols.size()).transpose();
     });
-    return product(centred, projection_weights(spectrum.eigenvectors, spectrum.eigenvalues),
-                   context);
+    return spectrum.shifted(
+        product(centred, projection_weights(spectrum.eigenvectors, spectrum.eigenvalues), context));
 }
 
 inline bool prefers_dense(Index n, Index k, const SpectrumOptions& options) {
@@ -88,9 +102,8 @@ inline KernelSpectrum kernel_spectrum(const CentredKernel& kernel, Index k,
             KrylovOptions krylov{.tolerance = options.tolerance,
                                  .noise = kernel.noise() / 1000,
                                  .max_restarts = options.max_restarts};
-            const double dense_bytes = symmetric_eigen_bytes(n, k);
             if (options.solver == EigenSolver::krylov ||
-                (dense_bytes > small_allocation && dense_bytes > available_memory()))
+                !fits_in_memory(symmetric_eigen_bytes(n, k)))
                 return krylov_eigh(kernel.as_operator(), k, krylov, phase);
             krylov.max_cost = symmetric_eigen_cost(n, k);
             if (KrylovResult pairs = try_krylov_eigh(kernel.as_operator(), k, krylov, phase);
@@ -103,7 +116,14 @@ inline KernelSpectrum kernel_spectrum(const CentredKernel& kernel, Index k,
     fix_signs(pairs.vectors);
     KernelSpectrum spectrum{std::move(pairs.values), std::move(pairs.vectors), kernel.means()};
     spectrum.lowest_eigenvalue = spectrum.eigenvalues.minCoeff();
-    spectrum.zero_negligible(kernel.noise());
+    const double level = kernel.rounding_level(spectrum.eigenvalues);
+    // Values may have been through float32 and a square root before they came here.
+    constexpr double stray_positive = 1e-6;
+    require(kernel.trace() >= -double(n) * kernel.noise() - level ||
+                spectrum.eigenvalues[0] > -stray_positive * kernel.trace(),
+            "the centred kernel has negative eigenvalues and no positive one, so there is nothing "
+            "to embed. If it holds distances, use ClassicalMDS, or turn them into similarities");
+    spectrum.eigenvalues = (spectrum.eigenvalues.array() > level).select(spectrum.eigenvalues, 0.0);
     return spectrum;
 }
 

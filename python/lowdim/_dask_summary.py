@@ -1,0 +1,93 @@
+"""Summaries of a Dask array's rows, by a route that the workers' memory allows."""
+
+import os
+import sys
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ._dask import ONE_THREAD, reduce_blocks
+from ._dispatch import core
+from ._input import as_matrix
+from ._types import Array, Context, Fields, Matrix
+
+#: A task joins four results and copies each on its way into the core, finished ones wait beside it,
+#: and the worker needs room for itself and its blocks.
+_RESULTS_PER_THREAD = 24
+#: A factor grows to twice a scatter matrix's size, and its QR takes a copy.
+_FACTOR_SIZE = 4
+
+
+def _largest_result() -> float:
+    """The bytes that one task's result may take."""
+    memory = core.available_memory() / (os.cpu_count() or 1)
+    if "distributed" in sys.modules:
+        with suppress(ValueError):  # There is no client.
+            workers = sys.modules["distributed"].get_client().scheduler_info()["workers"].values()
+            shares = [w["memory_limit"] / w["nthreads"] for w in workers if w["memory_limit"]]
+            memory = min(shares, default=memory)
+    return memory / _RESULTS_PER_THREAD
+
+
+def merge(a: Fields, b: Fields) -> Fields:
+    return core.merged(a, b, ONE_THREAD)
+
+
+def _summarize_block(block: Matrix, empty: Fields) -> Fields:
+    return core.with_rows(empty, block, ONE_THREAD)
+
+
+def summarize(X: Any, empty: Fields) -> Fields:
+    """The summary of all the rows in the form of `empty`, joined on the workers."""
+    return reduce_blocks(X, _summarize_block, merge, empty)
+
+
+def _scatter_columns(block: Matrix, mean: Array, first: int, count: int) -> Array:
+    return core.scatter_times(block, mean, np.eye(len(mean), count, -first), ONE_THREAD)
+
+
+def scatter_summary(X: Any) -> Fields:
+    """In one pass; or, if the workers cannot hold such matrices, in a pass per panel of columns."""
+    cols = X.shape[1]
+    width = max(int(min(_largest_result() / (8 * cols), cols)), 1)
+    if width == cols:
+        return summarize(X, {"form": "scatter"})
+    core.require_memory(8.0 * cols**2, "The scatter matrix", "")
+    moments, scatter = summarize(X, {"form": "moments"}), np.empty((cols, cols))
+    for first in range(0, cols, width):
+        count = min(width, cols - first)
+        scatter[:, first : first + count] = reduce_blocks(
+            X, _scatter_columns, np.add, moments["mean"], first, count
+        )
+    return moments | {"form": "scatter", "matrix": scatter}
+
+
+def factor_summary(X: Any, context: Context) -> Fields:
+    """A factor cannot be made in panels, so the client takes it on if the workers are too small."""
+    summary: Fields = {"form": "factor"}
+    if _FACTOR_SIZE * 8 * X.shape[1] ** 2 <= _largest_result():
+        return summarize(X, summary)
+    for lazy in X.to_delayed().ravel():
+        if (block := lazy.compute()).shape[0]:
+            summary = core.with_rows(summary, as_matrix(block), context)
+    return summary
+
+
+def _pass_over_block(block: Matrix, name: str, mean: Array, vectors: Array) -> Any:
+    return getattr(core, name)(block, mean, vectors, ONE_THREAD)
+
+
+def _stack(a: Array, b: Array) -> Array:
+    return np.vstack([a, b])
+
+
+def pca_from_passes(X: Any, moments: Fields, options: Fields, context: Context) -> Fields:
+    """PCA that never forms a columns x columns matrix."""
+    joins: Fields = {"scatter_times": np.add, "factor_times": _stack, "scatter_outside": np.add}
+    scatter, factor, outside = (
+        partial(reduce_blocks, X, _pass_over_block, join, name, moments["mean"])
+        for name, join in joins.items()
+    )
+    return core.pca_from_passes(moments, scatter, factor, outside, options, context)
