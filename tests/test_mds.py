@@ -82,7 +82,6 @@ def test_ordinal_stress_with_ties(ties, rng):
     d = pdist(model.embedding_)
     ranks = np.argsort(np.lexsort((d, delta))) if ties == "primary" else delta
     target = IsotonicRegression().fit_transform(ranks, d)
-    target *= np.sqrt(len(d) / (target**2).sum())
     assert_close(model.stress_, np.sqrt(((d - target) ** 2).sum() / (d**2).sum()))
 
 
@@ -161,3 +160,56 @@ def test_a_bad_entry_is_named(kind, value, cause):
     D[3, 190] = value
     with pytest.raises(ValueError, match=cause):
         kind(metric="precomputed").fit(D)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"metric_mds": False},
+        {"metric_mds": False, "ties": "primary"},
+        {"metric_mds": False, "n_components": 1},
+        {"metric_mds": True},
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("precomputed", [True, False])
+def test_repeated_samples_get_one_place_from_every_start(precomputed, options, rng):
+    X = rng.poisson(1.5, (25, 30))
+    X = np.r_[X, X[:8], X[:2]]
+    given = squareform(pdist(X, "cityblock")) if precomputed else X
+    model = MDS(metric="precomputed" if precomputed else "manhattan", init="random", **options)
+    for seed in range(10):
+        Y = model.set_params(random_state=seed).fit_transform(given)
+        assert np.array_equal(Y[25:], np.r_[Y[:8], Y[:2]])
+
+
+def test_real_zeros_and_missing_ones_in_one_matrix(rng):
+    X = rng.random((60, 2))
+    X = np.r_[X, X[:10]]
+    delta = pdist(X)
+    delta[rng.random(len(delta)) < 0.15] = 0
+    D = squareform(delta)
+    model = MDS(metric="precomputed", metric_mds=False, eps=1e-12)
+    Y = model.fit_transform(D)
+    assert procrustes(X, Y)[2] < 1e-4
+    assert np.abs(Y[60:] - Y[:10]).max() < 1e-3 * Y.std()
+    # A new row that repeats a training row, with gaps of its own.
+    assert np.array_equal(model.transform(cdist(X[[30]], X)), Y[[30]])
+
+
+@pytest.mark.parametrize(("error", "twins"), [(1e-6, True), (1e-4, False)])
+def test_rows_must_agree_to_rounding_to_be_twins(error, twins, rng):
+    X = rng.normal(size=(20, 5))
+    D = squareform(pdist(np.r_[X, X[:1]]))
+    D[20, 5] = D[5, 20] = D[20, 5] * (1 + error)
+    Y = MDS(metric="precomputed", metric_mds=False, init="random", max_iter=1).fit_transform(D)
+    assert np.array_equal(Y[0], Y[20]) == twins
+
+
+@pytest.mark.parametrize("max_iter", [1, 2000])
+def test_the_ordinal_stress_is_kruskals(max_iter, rng):
+    X = rng.normal(size=(30, 6))
+    model = MDS(metric_mds=False, eps=1e-10, max_iter=max_iter).fit(X)
+    d = pdist(model.embedding_)
+    fitted = IsotonicRegression().fit_transform(pdist(X), d)
+    assert_close(model.stress_, np.sqrt(((d - fitted) ** 2).sum() / (d**2).sum()))

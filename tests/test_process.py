@@ -1,5 +1,6 @@
 """Being a good neighbour: threads, forks, interrupts, memory and the terminal."""
 
+import ctypes.util
 import io
 import multiprocessing
 import os
@@ -110,6 +111,73 @@ def test_a_forked_child_can_fit(use_threads):
         assert np.array_equal(pool.apply_async(model.fit_transform, [X]).get(timeout=60), expected)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Linux only")
+@pytest.mark.parametrize("first", ["lowdim", "sklearn.decomposition"])
+def test_bound_threads_leave_all_the_processors(first):
+    code = f"""
+        import os, {first}, lowdim, numpy as np
+        lowdim.show_config()
+        lowdim.Isomap().fit(np.random.default_rng(0).random((1500, 2)))
+        masks = [os.sched_getaffinity(int(thread)) for thread in os.listdir("/proc/self/task")]
+        print("bound to", len(set().union(*(mask for mask in masks if len(mask) == 1))))
+    """
+    env = os.environ | {"OMP_PROC_BIND": "true", "OMP_NUM_THREADS": str(thread_count())}
+    report = run_python(code=code, env=env).stdout
+    assert f"threads: {thread_count()}\nbound to {thread_count()}" in report
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Linux only")
+def test_a_forked_child_can_fit_on_llvms_runtime():
+    if not (runtime := ctypes.util.find_library("omp") or ctypes.util.find_library("omp5")):
+        pytest.skip("LLVM's OpenMP runtime is not installed")
+    code = """
+        import os, signal, lowdim, numpy as np
+        fit = lambda: lowdim.Isomap().fit(np.random.default_rng(0).random((1500, 2)))
+        fit()
+        if not (child := os.fork()):
+            signal.alarm(20)
+            fit()
+            os._exit(0)
+        fit()
+        print(os.waitpid(child, 0)[1])
+    """
+    assert (
+        run_python(
+            code=code, env=os.environ | {"LD_PRELOAD": runtime, "OMP_NUM_THREADS": "2"}
+        ).stdout
+        == "0\n"
+    )
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "lowdim.MDS(init='random', eps=0, max_iter=10**9).fit(X)",
+        "lowdim.PCA(2).fit(X)",
+        "lowdim.ClassicalMDS(metric=lambda a, b: time.sleep(1e-4) or 1.0).fit(X)",
+        "lowdim.TSNE(callback=lambda *step: time.sleep(0.01)).fit(X)",
+    ],
+)
+def test_python_may_exit_while_a_daemon_thread_fits(work):
+    code = f"""
+        import threading, time, lowdim, numpy as np
+        X = np.random.default_rng(0).normal(size=(1000, 5))
+
+        class SlowExit:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.3)
+
+        def fit_forever():
+            while True:
+                {work}
+
+        time.slow_exit = SlowExit()
+        threading.Thread(target=fit_forever, daemon=True).start()
+        time.sleep(0.3)
+    """
+    assert run_python(code=code).stderr == ""
+
+
 @pytest.mark.parametrize(
     "model",
     [
@@ -156,6 +224,43 @@ def test_work_beyond_the_memory_is_refused_before_it_starts(model, rng):
     assert list(seconds) == ["input"]
 
 
+def sparse_eye(n, d):
+    return sp.csr_array((np.arange(1.0, n + 1), np.arange(n), np.arange(n + 1)), (n, d))
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        lambda: lowdim.PCA().fit(sparse_eye(20_000, 3_000_000)),
+        lambda: lowdim.PCA(1).fit(sparse_eye(3, 10**6)).inverse_transform(np.ones((10**6, 1))),
+        lambda: lowdim.ClassicalMDS(10**6).fit(sparse_eye(10**6, 10**6)),
+        lambda: lowdim.TSNE(perplexity=10**5).fit(np.arange(1e6)[:, None]),
+        lambda: lowdim.linalg.eig(sparse_eye(10**6, 10**6)),
+        lambda: lowdim.linalg.randomized_svd(sparse_eye(10**6, 10**6), 10**5),
+    ],
+)
+@pytest.mark.skipif(sys.platform == "win32", reason="the free memory is not asked for there")
+def test_other_large_arrays_are_refused_with_their_size(work):
+    with pytest.raises(MemoryError, match=r"needs \d+\.\d GB"):
+        work()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on the address space")
+def test_a_radius_graph_is_refused_as_it_outgrows_the_memory():
+    code = """
+        import re, resource, numpy as np, lowdim
+        X = np.random.default_rng(0).random((30_000, 2))
+        lowdim.graph.neighbor_graph(X, 5)
+        used = 1024 * int(re.search(r"VmSize:\\s*(\\d+)", open("/proc/self/status").read())[1])
+        resource.setrlimit(resource.RLIMIT_AS, [used + 10**9] * 2)
+        try:
+            lowdim.graph.neighbor_graph(X, radius=2, n_jobs=2)
+        except MemoryError as error:
+            print(error)
+    """
+    assert "smaller radius" in run_python(code=code).stdout
+
+
 def test_numpys_global_generator_is_left_alone():
     np.random.seed(0)
     for model in ESTIMATORS.values():
@@ -172,6 +277,18 @@ def test_the_progress_bar_is_for_long_fits_on_a_terminal(terminal, delay, shown,
     monkeypatch.setattr(_progress, "BAR_DELAY_SECONDS", delay)
     clone(ESTIMATORS["isomap"]).fit(X)
     assert ("geodesics" in stream.getvalue()) == shown == bool(stream.getvalue())
+
+
+def test_the_progress_bar_leaves_no_start_method_or_thread_behind():
+    code = """
+        import io, multiprocessing, sys, threading, lowdim, numpy as np
+        sys.stderr = type("Terminal", (io.StringIO,), {"isatty": lambda self: True})()
+        lowdim._progress.BAR_DELAY_SECONDS = 0
+        lowdim.PCA(2).fit(np.eye(9))
+        print(bool(sys.stderr.getvalue()), multiprocessing.get_start_method(allow_none=True))
+        print(threading.active_count())
+    """
+    assert run_python(code=code).stdout == "True None\n1\n"
 
 
 @pytest.mark.parametrize("stream", [None, object()])

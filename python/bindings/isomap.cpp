@@ -28,7 +28,9 @@ void bind_isomap(py::module_& m) {
     m.def("isomap_transform",
           [](const Data& training, const py::dict& model, const Data& x, const Context& context) {
               const IsomapOptions options = read_isomap_options(model);
-              const auto lengths = model["landmark_lengths"].cast<py::array_t<float>>();
+              const auto lengths =
+                  model["landmark_lengths"]
+                      .cast<py::array_t<float, py::array::c_style | py::array::forcecast>>();
               const IsomapPaths paths{sparse_view(model["graph"], training.rows()),
                                       dense_view<float>(lengths), model["unit"].cast<double>()};
               const KernelSpectrum spectrum = read_spectrum(model);

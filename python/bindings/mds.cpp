@@ -19,8 +19,8 @@ static MdsOptions read_mds_options(const py::dict& fields) {
     if (fields.contains("on_step"))
         options.smacof.on_step = [on_step = py::handle(fields["on_step"].ptr())](Index step,
                                                                                  double stress) {
-            const py::gil_scoped_acquire locked;
-            on_step(step, stress);
+            const Locked locked;
+            locked.call(on_step, step, stress);
         };
     return options;
 }
@@ -45,6 +45,15 @@ void bind_mds(py::module_& m) {
               return released(
                   [&] { return classical_mds_transform(training, metric, spectrum, x, context); });
           });
+    m.def(
+        "dissimilarity_matrix", [](const Data& x, const py::dict& fields, const Context& context) {
+            const Metric metric = read_metric(fields);
+            return in_precision(x.is_float32(), [&]<class T>(T) {
+                check_samples(x, metric, context);
+                const Context phase = context.phase("distances");
+                return to_matrix<T>(dissimilarities(x, metric, Gaps::missing, phase), true, phase);
+            });
+        });
     m.def("fit_mds", [](const Data& x, const py::dict& fields, const Context& context) {
         const MdsOptions options = read_mds_options(fields);
         MdsFit fit = released([&] { return fit_mds(x, options, context); });

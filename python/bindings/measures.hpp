@@ -11,8 +11,8 @@ inline PairFunction pair_function(const py::dict& fields) {
     if (!fields.contains("function")) return {};
     return [function = py::handle(fields["function"].ptr())](ConstView a, ConstView b,
                                                              View<double> out) {
-        const py::gil_scoped_acquire locked;
-        const auto values = function(Rows(a.map()), Rows(b.map())).cast<Rows>();
+        const Locked locked;
+        const auto values = locked.call(function, Rows(a.map()), Rows(b.map())).cast<Rows>();
         require(values.rows() == out.rows && values.cols() == out.cols,
                 "the function must give one number for each pair");
         out.map() = values;
@@ -33,6 +33,8 @@ inline Metric read_metric(const py::dict& fields) {
           {"precomputed", precomputed},
           {"custom", custom}});
     read(fields, "p", metric.p);
+    read(fields, "takes_nan", metric.takes_nan);
+    read(fields, "whole_blocks", metric.whole_blocks);
     return metric;
 }
 

@@ -23,9 +23,10 @@ static TsneOptions read_tsne_options(const py::dict& fields) {
     read(fields, "min_grad_norm", schedule.min_grad_norm);
     if (fields.contains("on_step"))
         schedule.callback = [on_step = py::handle(fields["on_step"].ptr())](const TsneStep& step) {
-            const py::gil_scoped_acquire locked;
-            return on_step(step.iteration, step.kl_divergence, step.gradient_norm,
-                           Points(step.embedding))
+            const Locked locked;
+            return locked
+                .call(on_step, step.iteration, step.kl_divergence, step.gradient_norm,
+                      Points(step.embedding))
                 .cast<bool>();
         };
     return options;

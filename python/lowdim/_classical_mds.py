@@ -28,9 +28,7 @@ class Scaling(Embedder):
 
         def make(context: Context) -> Array:
             X = self._training_rows(context)
-            if self._model["metric"] == "precomputed":
-                return like(X, X)
-            return core.distance_matrix(X, None, with_function(self._model), context)
+            return core.dissimilarity_matrix(X, with_function(self._model), context)
 
         return self._on_demand("dissimilarities", make)
 

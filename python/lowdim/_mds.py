@@ -190,7 +190,7 @@ class MDS(Scaling):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = self._takes_distances()
+        tags.input_tags.allow_nan |= self._takes_distances()
         return tags
 
 

@@ -60,14 +60,14 @@ def shortest_paths(
 ) -> Array:
     """Return the shortest distances from each of the `sources` (by default all) to every vertex.
 
-    The stored entries of a sparse `graph` are its edges, zeros included; in a dense one, zero and
-    infinity mean no edge. Edges can be used both ways, and unreachable vertices are at infinity.
+    The stored entries of a sparse `graph` are its edges, zeros included; in a dense one, zero,
+    infinity and a mask mean no edge. Edges go both ways, and unreachable vertices are at infinity.
     `method` is "FW" (Floyd-Warshall), "D" (Dijkstra) or "auto" (the fastest). With `unweighted`,
     the result counts edges. A single source gives a single row.
     """
     PATH_METHOD.check("method", method)
     FLAG.check("unweighted", unweighted)
-    graph = as_matrix(graph, "graph")
+    graph = as_matrix(graph.filled(0) if np.ma.isMaskedArray(graph) else graph, "graph")
     if not sp.issparse(graph):
         graph = sp.csr_array(np.where(graph == np.inf, 0, graph))
     options: Fields = {"path_method": method, "unweighted": unweighted}

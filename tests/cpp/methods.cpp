@@ -122,6 +122,46 @@ void test_analysis() {
     CHECK(recall > 0.95 && recall < 1 && std::abs(found.recall - recall) < 0.02);
 }
 
+void test_options() {
+    static_assert(!std::is_convertible_v<double, decltype(PcaOptions::n_components)>);
+    static_assert(!std::is_convertible_v<double, decltype(KernelPcaOptions::n_components)>);
+    static_assert(!std::is_convertible_v<float, decltype(LandmarkOptions::count)>);
+    const Rows x = sheet(40, 3);
+    CHECK(pca(x, {.n_components = std::optional<int>(2)}).embedding.cols() == 2);
+
+    // Options own their matrices: these are gone, or changed, before the fit.
+    Rows start = x.leftCols(2);
+    const MdsOptions scaling{.weights = Rows(Rows::Ones(40, 40)), .init = start};
+    const TsneOptions mapping{
+        .perplexity = 5, .init = Rows(x).leftCols(2), .schedule = {.max_iter = 0}};
+    start.setZero();
+    CHECK(same(mds(x, scaling).embedding, mds(x, {.init = x.leftCols(2)}).embedding, 1e-6));
+    CHECK(same(tsne(x, mapping).embedding, x.leftCols(2), 1e-6));
+
+    // A callback's state runs on through the phases of a call.
+    Index polls = 0, counted = 0;
+    const auto counter = [&, own = Index(0)](const Progress&) mutable {
+        ++polls;
+        counted = ++own;
+        return true;
+    };
+    isomap(x, {}, {.progress = counter});
+    CHECK(polls > 10 && counted == polls);
+}
+
+void test_mixed_summaries() {
+    Rows x = Random(2).matrix(900, 130);
+    x.col(0) *= 5;
+    x.col(1).tail(300) *= 1e10;
+    const Summary empty{.n_components = 2};
+    const Summary calm = with_rows(empty, x.topRows(600)),
+                  steep = with_rows(empty, x.bottomRows(300));
+    CHECK(calm.form == SummaryForm::scatter && steep.form == SummaryForm::factor);
+    const double expected = pca(x, {2}).explained_variance[1];
+    for (const Summary& both : {merged(calm, steep), merged(steep, calm)})
+        CHECK(std::abs(pca_from_summary(both, {2}).explained_variance[1] / expected - 1) < 1e-9);
+}
+
 void test_errors() {
     const Rows x = sheet(30, 3);
     Rows holed = x;
@@ -146,6 +186,8 @@ int main() {
     test_input_forms();
     test_routes();
     test_analysis();
+    test_options();
+    test_mixed_summaries();
     test_errors();
     return failures > 0;
 }

@@ -1,6 +1,7 @@
 // Weighted graphs as sparse rows: neighbour graphs, their components, and vertex orders.
 #pragma once
 
+#include <mutex>
 #include <queue>
 
 #include "lowdim/neighbors/search.hpp"
@@ -52,12 +53,12 @@ public:
         return result;
     }
 
-private:
     Id find(Id v) {
         while (parent_[v] != v) v = parent_[v] = parent_[parent_[v]];
         return v;
     }
 
+private:
     std::vector<Id> parent_;
 };
 
@@ -67,6 +68,18 @@ inline Components connected_components(SparseView graph) {
         for (Index e = graph.starts[v]; e < graph.starts[v + 1]; ++e)
             sets.join(v, graph.indices[e]);
     return sets.components();
+}
+
+/// The distances from some of the rows of `x` to all of them.
+inline Pairs distances_from(const Data& x, const std::vector<Index>& chosen, const Metric& metric,
+                            const Context& context) {
+    if (metric.kind != MetricKind::precomputed)
+        return distances(x.select_rows(chosen), x, metric, context);
+    const auto fill = [all = given_among(x), chosen](Range r, Range c, View<double> out) {
+        for (Index i = 0; i < r.size(); ++i)
+            all.fill({chosen[r.begin + i], chosen[r.begin + i] + 1}, c, out.row_range({i, i + 1}));
+    };
+    return {std::ssize(chosen), x.rows(), fill};
 }
 
 /// The graph with an edge added between the closest points of each two components.
@@ -87,7 +100,7 @@ inline Sparse joined_at_closest_points(SparseView graph, Components parts, const
     using Link = std::tuple<double, Id, Id>;
     std::vector<Link> links(parts.count * parts.count, {infinity, 0, 0});
     std::mutex lock;
-    for_each_strip(distances(x.select_rows(outside), x, metric, context), context,
+    for_each_strip(distances_from(x, outside, metric, context), context,
                    [&](Range rows, ConstView strip) {
                        std::vector<Link> own;
                        for (Index r = 0; r < rows.size(); ++r) {

@@ -17,6 +17,11 @@ enum class Ties {
 struct MonotoneMap {
     Vector from, to;
 
+    bool is_sound() const {
+        return from.size() == to.size() && from.allFinite() && to.allFinite() &&
+               std::is_sorted(from.begin(), from.end());
+    }
+
     double operator()(double x) const {
         if (from.size() == 0) return x;
         const Index i = std::lower_bound(from.begin(), from.end(), x) - from.begin();
@@ -91,6 +96,7 @@ public:
         }
         double squares = 0, weight = 0;
         for (const Pool& pool : pools_) squares += pool.sum * pool.mean(), weight += pool.weight;
+        weight_ = weight;
         scale_ = squares > 0 ? std::sqrt(weight / squares) : 0;
         parallel_for(context, std::ssize(buckets_), [&](Index b) {
             const Bucket& bucket = buckets_[b];
@@ -100,6 +106,12 @@ public:
                      p < std::min(count, pool->end - bucket.start); ++p)
                     targets(bucket.pairs[p].i, bucket.pairs[p].j) = value;
         });
+    }
+
+    /// The stress against the last fit itself, from the `stress` against the scaled fit t = s f.
+    /// The fit f is a projection of the distances, so the two differ by |t - f|^2.
+    double unscaled_stress(double stress) const {
+        return scale_ > 0 ? std::max(stress - weight_ * square(1 - 1 / scale_), 0.0) : 0;
     }
 
     /// The last fit as a function of the dissimilarity, sampled at even ranks.
@@ -187,7 +199,7 @@ private:
     std::vector<Bucket> buckets_;
     std::vector<Pool> pools_;
     Index count_ = 0;
-    double scale_ = 1;
+    double scale_ = 1, weight_ = 0;
 };
 
 }  // namespace lowdim

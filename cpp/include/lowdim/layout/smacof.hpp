@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "lowdim/graph/graph.hpp"
 #include "lowdim/layout/isotonic.hpp"
 #include "lowdim/layout/pair_forces.hpp"
 #include "lowdim/linalg/cholesky.hpp"
@@ -17,13 +18,14 @@ struct SmacofOptions {
     /// Stop when a plain step lowers the stress by less than this share of the squared distances.
     double eps = 1e-6;
     /// Called after each step, with its number from 1 and the stress.
-    std::function<void(Index, double)> on_step = {};
+    Callback<void(Index, double)> on_step = {};
 };
 
 struct SmacofResult {
     Rows points;
     double stress = 0;
-    /// Kruskal's Stress-1: the root of the stress over the sum of the squared distances.
+    /// Kruskal's Stress-1: the root of the stress over the sum of the squared distances. In ordinal
+    /// MDS it is taken against the monotone fit itself, before that is scaled.
     double normalized_stress = 0;
     Index iterations = 0;
     bool converged = false;
@@ -34,9 +36,10 @@ struct SmacofResult {
 class Smacof {
 public:
     /// Ordinal MDS overwrites `delta` with its targets. `weights`, if any, must connect all points.
-    Smacof(SymmetricTiles& delta, const SymmetricTiles* weights, const SmacofOptions& options,
-           const Context& context)
-        : targets_(delta), weights_(weights), options_(options) {
+    /// Each group of `twins`, if they are given, starts in one place.
+    Smacof(SymmetricTiles& delta, const SymmetricTiles* weights, Components twins,
+           const SmacofOptions& options, const Context& context)
+        : targets_(delta), weights_(weights), twins_(std::move(twins)), options_(options) {
         if (options.ordinal) isotonic_.emplace(delta, weights, options.ties, context);
         if (weights) factorize_laplacian(context);
     }
@@ -45,6 +48,7 @@ public:
     /// along G's last change with Nesterov's momentum, and keeps that only if the stress falls.
     SmacofResult run(Rows start, const Context& context) {
         if (isotonic_) isotonic_->start(targets_, context);
+        unite_twins(start);
         State now = transform(std::move(start), context);
         Rows last_image = now.image;
         SmacofResult result;
@@ -64,7 +68,8 @@ public:
         }
         result.points = std::move(now.points);
         result.stress = now.stress;
-        result.normalized_stress = now.squares > 0 ? std::sqrt(now.stress / now.squares) : 0;
+        const double misfit = isotonic_ ? isotonic_->unscaled_stress(now.stress) : now.stress;
+        result.normalized_stress = now.squares > 0 ? std::sqrt(misfit / now.squares) : 0;
         if (isotonic_) result.disparities = isotonic_->map();
         return result;
     }
@@ -94,11 +99,26 @@ private:
                 return {w * plain.coefficient, w * plain.first, w * plain.second};
             };
         });
-        if (weights_)
+        if (weights_) {
             cholesky_solve(laplacian_, sums.forces, context);
-        else
+        } else {
             sums.forces /= double(y.rows());
+            // Under equal weights this is the best step that keeps twins together.
+            unite_twins(sums.forces);
+        }
         return {std::move(y), std::move(sums.forces), sums.first, sums.second};
+    }
+
+    void unite_twins(Rows& y) const {
+        if (twins_.count == 0 || twins_.count == y.rows()) return;
+        Rows sums = Rows::Zero(twins_.count, y.cols());
+        Vector sizes = Vector::Zero(twins_.count);
+        for (Index i = 0; i < y.rows(); ++i) {
+            sums.row(twins_.labels[i]) += y.row(i);
+            ++sizes[twins_.labels[i]];
+        }
+        for (Index i = 0; i < y.rows(); ++i)
+            y.row(i) = sums.row(twins_.labels[i]) / sizes[twins_.labels[i]];
     }
 
     /// Adding a constant to V makes it definite, and changes nothing on centred vectors.
@@ -118,6 +138,7 @@ private:
 
     SymmetricTiles& targets_;
     const SymmetricTiles* weights_;
+    Components twins_;
     const SmacofOptions& options_;
     std::optional<IsotonicFit> isotonic_;
     Rows laplacian_;

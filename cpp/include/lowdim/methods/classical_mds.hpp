@@ -15,42 +15,11 @@ struct ClassicalMdsOptions {
     LandmarkOptions landmarks = {};
 };
 
-/// The off-diagonal entries of a square matrix, which must be symmetric to within its rounding and
-/// not negative. NaN passes where it stands on both sides.
-inline Pairs checked_symmetric(const Data& values, const char* name) {
-    require(!values.sparse(), name,
-            " must be a dense matrix: a sparse one does not say what its absent entries mean");
-    const double tolerance = values.is_float32() ? 1e-4 : 1e-7;
-    return with_zero_diagonal(stored_pairs(values).then([=](Range r, Range c, View<double> out) {
-        Buffer<double> scratch;
-        const ConstView mirrored = values.block(c, r, scratch).transposed();
-        double largest = 0;
-        for (Index i = 0; i < out.rows; ++i)
-            for (Index j = 0; j < out.cols; ++j) largest = std::max(largest, out(i, j));
-        for (Index i = 0; i < out.rows; ++i)
-            for (Index j = 0; j < out.cols; ++j) {
-                const double a = out(i, j), b = mirrored(i, j);
-                const Index row = r.begin + i, col = c.begin + j;
-                if (row == col || (std::isnan(a) && std::isnan(b))) continue;
-                require(!(a < 0 || a > 1e140),
-                        a < 0 ? "Negative values in data: " : "Too large a value: ", name, "[", row,
-                        ", ", col, "] is ", a);
-                require(!(b < 0 || b > 1e140),
-                        b < 0 ? "Negative values in data: " : "Too large a value: ", name, "[", col,
-                        ", ", row, "] is ", b);
-                require(std::abs(a - b) <= tolerance * largest, "Array must be symmetric, but ",
-                        name, "[", row, ", ", col, "] is ", a, " and ", name, "[", col, ", ", row,
-                        "] is ", b);
-                out(i, j) = (a + b) / 2;
-            }
-    }));
-}
-
 /// The dissimilarities among the rows of `x`, or `x` itself, checked, if they are precomputed.
-inline Pairs dissimilarities(const Data& x, const Metric& metric, const Context& context) {
+inline Pairs dissimilarities(const Data& x, const Metric& metric, Gaps gaps,
+                             const Context& context) {
     if (metric.kind != MetricKind::precomputed) return distances(x, metric, context);
-    require_square(x, "distance");
-    return checked_symmetric(x, "X");
+    return given_symmetric(x, gaps, "X");
 }
 
 inline void check_component_count(Index k, Index n) {
@@ -61,22 +30,26 @@ inline void check_component_count(Index k, Index n) {
 inline KernelSpectrum classical_mds_spectrum(const Data& x, const ClassicalMdsOptions& options,
                                              const Context& context) {
     const Index n = x.rows(), k = options.n_components;
-    check_samples(x, context);
+    check_samples(x, options.metric, context);
     if (options.metric.kind == MetricKind::precomputed) require_square(x, "distance");
     check_component_count(k, n);
     if (options.metric.resolved() == MetricKind::euclidean) return linear_spectrum(x, k, context);
     require_memory(SymmetricTiles::bytes(n) + spectrum_bytes(n, k, {}),
                    message("Classical MDS of ", n, " rows"), use_landmarks);
     const Context phase = context.phase("distances");
-    const SymmetricTiles tiles(dissimilarities(x, options.metric, phase), phase);
-    return kernel_spectrum(CentredKernel(tiles, TileContent::distances, phase), k, {}, context);
+    const SymmetricTiles tiles(dissimilarities(x, options.metric, Gaps::refused, phase), phase);
+    const double rounding =
+        options.metric.kind == MetricKind::precomputed ? x.rounding() : rounding_of<double>;
+    return kernel_spectrum(CentredKernel(tiles, TileContent::distances, phase, rounding), k, {},
+                           context);
 }
 
 /// The coordinates of new rows, by Gower's formula. A training row gets its fitted place.
 inline Rows classical_mds_transform(const Data& training, const Metric& metric,
                                     const KernelSpectrum& spectrum, const Data& queries,
                                     const Context& context) {
-    check_rows(queries, query_width(training, metric), context);
+    check_queries(training, queries, metric, context);
+    spectrum.check(training.rows());
     if (metric.resolved() == MetricKind::euclidean)
         return project_linear(training, spectrum, queries, context);
     return project_kernel(distance_kernel(distances(queries, training, metric, context)), spectrum,
@@ -97,7 +70,7 @@ inline KernelFit fit_classical_mds(const Data& x, const ClassicalMdsOptions& opt
     std::vector<Index> landmarks =
         choose_landmarks(x.rows(), options.n_components, options.landmarks);
     if (landmarks.empty()) return exact_fit(classical_mds_spectrum(x, options, context));
-    check_samples(x, context);
+    check_samples(x, options.metric, context);
     check_component_count(options.n_components, x.rows());
     const Data rows = x.select_rows(landmarks);
     return landmark_fit(classical_mds_basis(rows, options, context), std::move(landmarks), x.rows(),

@@ -92,7 +92,9 @@ inline IsomapFit fit_isomap(const Data& x, const IsomapOptions& options, const C
                    message("Isomap of ", n, " rows"),
                    m > 0 ? "Use fewer landmarks." : use_landmarks);
     IsomapFit fit;
-    fit.graph = neighbor_graph(x, options.neighborhood(), options.metric, context);
+    check_samples(x, options.metric, context);
+    const auto [rows, metric] = measured_once(x, options.metric, context);
+    fit.graph = neighbor_graph(rows, options.neighborhood(), metric, context);
     check_component_count(k, n);
     const Components parts = connected_components(fit.graph);
     if ((fit.graph_components = parts.count) > 1) {
@@ -101,7 +103,7 @@ inline IsomapFit fit_isomap(const Data& x, const IsomapOptions& options, const C
                 "The number of connected components of the neighbors graph is ", parts.count,
                 ", and a sparse precomputed graph does not say how far apart they are. Give it "
                 "more edges, or pass the full distance matrix."));
-        fit.graph = joined_at_closest_points(fit.graph, parts, x, options.metric, context);
+        fit.graph = joined_at_closest_points(fit.graph, parts, rows, metric, context);
     }
     if (m > 0)
         detail::scale_landmark_geodesics(fit, landmarks, k, context);
@@ -115,6 +117,17 @@ struct IsomapPaths {
     SparseView graph;
     View<const float> landmark_lengths = {};  ///< Empty without landmarks.
     double unit = 1;
+
+    /// Throws unless it belongs to a fit of `rows` rows.
+    void check(Index rows) const {
+        const auto is_length = [](double length) { return length >= 0 && length < infinity; };
+        require_sound(graph.rows == rows && graph.cols == rows &&
+                          std::all_of(graph.values, graph.values + graph.entries(), is_length),
+                      "graph");
+        require_sound(landmark_lengths.cols == 0 ||
+                          (landmark_lengths.rows == rows && unit > 0 && unit < infinity),
+                      "landmark geodesics");
+    }
 };
 
 /// The coordinates of new rows, from their shortest paths through their neighbours into the graph.
@@ -122,7 +135,10 @@ struct IsomapPaths {
 inline Rows isomap_transform(const Data& training, const IsomapOptions& options,
                              const IsomapPaths& known, const KernelSpectrum& spectrum,
                              const Data& queries, const Context& context) {
-    check_rows(queries, query_width(training, options.metric), context);
+    check_queries(training, queries, options.metric, context);
+    known.check(training.rows());
+    const Index landmarks = known.landmark_lengths.cols;
+    spectrum.check(landmarks > 0 ? landmarks : training.rows());
     const Search search{training, &queries};
     const Sparse found = neighbor_lists(search, options.neighborhood(), options.metric, context);
     const bool strays = std::ranges::adjacent_find(found.starts) != found.starts.end();
@@ -136,13 +152,17 @@ inline Rows isomap_transform(const Data& training, const IsomapOptions& options,
             entries.add(nearest.indices(i, 0), nearest.distances(i, 0));
         entries.end_row();
     }
-    if (known.landmark_lengths.cols > 0)
-        return project_kernel(
+    if (landmarks > 0) {
+        const Rows places = project_kernel(
             distance_kernel(paths_through(entries, known.landmark_lengths, known.unit)), spectrum,
             context.phase("projection"));
+        // Checking all the lengths beforehand would take longer than placing a few rows.
+        require_sound(places.allFinite(), "landmark geodesics");
+        return places;
+    }
     const PackedFactor<double> weights(
         projection_weights(spectrum.eigenvectors, spectrum.eigenvalues));
-    Rows places(queries.rows(), spectrum.eigenvalues.size());
+    auto places = uninitialized<Rows>(queries.rows(), spectrum.eigenvalues.size());
     search_from(known.graph, entries, false, context.phase("geodesics"),
                 [&](std::span<const Id> batch, View<double> paths) {
                     for (Index v = 0; v < paths.rows; ++v)

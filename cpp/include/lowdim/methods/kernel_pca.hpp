@@ -59,7 +59,7 @@ inline Rows kernel_pca_transform(const Data& training, const Kernel& kernel,
     if (precomputed)
         check_rows(queries, spectrum.eigenvectors.rows(), context);
     else
-        check_rows(queries, training.cols(), context);
+        check_queries(training, queries, {}, context);
     if (kernel.kind == KernelKind::linear)
         return project_linear(training, spectrum, queries, context);
     return project_kernel(kernel_values(queries, training, kernel, context), spectrum,

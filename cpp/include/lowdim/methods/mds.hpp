@@ -5,19 +5,21 @@
 #include "lowdim/graph/graph.hpp"
 #include "lowdim/layout/smacof.hpp"
 #include "lowdim/methods/classical_mds.hpp"
+#include "lowdim/methods/mds_twins.hpp"
 #include "lowdim/neighbors/matching.hpp"
 
 namespace lowdim {
 
 struct MdsOptions {
     Index n_components = 2;
-    /// In a precomputed matrix NaN means missing; in ordinal MDS so does zero.
+    /// In a precomputed matrix NaN means missing; in ordinal MDS so does zero, unless the two rows
+    /// agree in their other dissimilarities.
     Metric metric = {};
     SmacofOptions smacof = {};
     /// A symmetric matrix of non-negative weights for the pairs.
-    std::optional<Data> weights = {};
+    std::optional<OwnedData> weights = {};
     /// Where to start; its width overrides `n_components`. By default, at classical scaling.
-    std::optional<Data> init = {};
+    std::optional<OwnedData> init = {};
     /// Without `init`: if positive, the number of random starts, of which the best is kept.
     Index random_starts = 0;
     std::uint64_t seed = 0;
@@ -53,28 +55,30 @@ void for_each_pair(const SymmetricTiles& tiles, const Context& context, Visit&& 
 
 /// The pairs' weights, zero for the missing ones, whose dissimilarity becomes zero too.
 /// Nothing if every pair counts the same.
-inline std::optional<SymmetricTiles> pair_weights(SymmetricTiles& delta, const MdsOptions& options,
+inline std::optional<SymmetricTiles> pair_weights(SymmetricTiles& delta, const Components& twins,
+                                                  const MdsOptions& options,
                                                   const Context& context) {
     const Index n = delta.size();
     const bool precomputed = options.metric.kind == MetricKind::precomputed,
                ordinal = options.smacof.ordinal;
+    const auto is_gap = [&](Index i, Index j, double d) {
+        return precomputed && is_missing(d, ordinal) &&
+               (std::isnan(d) || twins.labels[i] != twins.labels[j]);
+    };
     bool any_missing = false;
-    double largest = 0;
     if (precomputed)
-        for_each_pair(delta, context, [&](Index, Index, double d) {
-            any_missing |= is_missing(d, ordinal), largest = std::max(largest, d);
-        });
-    require(largest == 0 || largest > 1e-140,
-            "Input X has values too small to square (below 1e-140); rescale it");
+        for_each_pair(delta, context,
+                      [&](Index i, Index j, double d) { any_missing |= is_gap(i, j, d); });
     if (!any_missing && !options.weights) return {};
     require_memory(4 * SymmetricTiles::bytes(n), message("Weighted MDS of ", n, " rows"),
                    use_landmarks);
     const Pairs ones{n, n, [](Range, Range, View<double> out) { out.map().setOnes(); }};
-    SymmetricTiles weights(options.weights ? checked_symmetric(*options.weights, "weights") : ones,
-                           context);
+    SymmetricTiles weights(
+        options.weights ? given_symmetric(*options.weights, Gaps::refused, "weights") : ones,
+        context);
     UnionFind sets(n);
     for_each_pair(weights, context, [&](Index i, Index j, double weight) {
-        if (precomputed && is_missing(delta(i, j), ordinal))
+        if (is_gap(i, j, delta(i, j)))
             weights(i, j) = weights(j, i) = delta(i, j) = delta(j, i) = 0;
         else if (weight > 0)
             sets.join(Id(i), Id(j));
@@ -115,7 +119,7 @@ inline Rows classical_start(const Data& x, SymmetricTiles& delta, const Symmetri
 
 inline void check_options(const Data& x, const MdsOptions& options, const Context& context) {
     const Index n = x.rows();
-    if (options.metric.kind != MetricKind::precomputed || n == 0) check_samples(x, context);
+    check_samples(x, options.metric, context);
     if (options.metric.kind == MetricKind::precomputed) require_square(x, "distance");
     require_at_least("max_iter", double(options.smacof.max_iter), 1);
     require_at_least("eps", options.smacof.eps, 0);
@@ -130,7 +134,6 @@ inline void check_options(const Data& x, const MdsOptions& options, const Contex
     if (options.weights) {
         require(options.weights->rows() == n && options.weights->cols() == n, "weights must be ", n,
                 " x ", n, ", one for each pair");
-        check_samples(*options.weights, context, "weights");
     }
     require_memory(
         SymmetricTiles::bytes(n) + (options.smacof.ordinal ? 2 * IsotonicFit::bytes(n) : 0),
@@ -141,21 +144,25 @@ inline SmacofResult scale_all_pairs(const Data& x, const MdsOptions& options,
                                     const Context& context) {
     check_options(x, options, context);
     const Context phase = context.phase("distances");
-    SymmetricTiles delta(dissimilarities(x, options.metric, phase), phase);
-    const std::optional<SymmetricTiles> weighting = pair_weights(delta, options, phase);
-    const SymmetricTiles* const weights = weighting ? &*weighting : nullptr;
+    SymmetricTiles delta(dissimilarities(x, options.metric, Gaps::missing, phase), phase);
     const bool random = !options.init && options.random_starts > 0;
+    // In metric MDS a zero is real anyway, and only a random start would part twins.
+    Components twins = options.smacof.ordinal || random ? find_twins(delta, phase) : Components();
+    const std::optional<SymmetricTiles> weighting = pair_weights(delta, twins, options, phase);
+    const SymmetricTiles* const weights = weighting ? &*weighting : nullptr;
     const Rows start = options.init ? options.init->dense()
                        : random     ? Rows()
                                     : classical_start(x, delta, weights, options, context);
     const Context layout = context.phase("layout");
-    Smacof smacof(delta, weights, options.smacof, layout);
+    Smacof smacof(delta, weights, std::move(twins), options.smacof, layout);
     if (!random) return smacof.run(start, layout);
     Random generator(options.seed);
     SmacofResult best;
     for (Index attempt = 0; attempt < options.random_starts; ++attempt) {
         SmacofResult result = smacof.run(generator.matrix(x.rows(), options.n_components), layout);
-        if (attempt == 0 || result.stress < best.stress) best = std::move(result);
+        const auto misfit =
+            options.smacof.ordinal ? &SmacofResult::normalized_stress : &SmacofResult::stress;
+        if (attempt == 0 || result.*misfit < best.*misfit) best = std::move(result);
     }
     return best;
 }
@@ -169,28 +176,32 @@ inline Rows mds_transform(const Data& training, const Metric& metric, const Rows
                           const Context& context) {
     const bool precomputed = metric.kind == MetricKind::precomputed,
                ordinal = disparities.from.size() > 0;
-    require(queries.cols() == training.cols(), "X has ", queries.cols(), " features, but ",
-            training.cols(), " are expected");
+    check_queries(training, queries, metric, context);
     require(!precomputed || !queries.sparse(), "X must be a dense matrix of dissimilarities");
-    if (!precomputed) check_rows(queries, training.cols(), context);
+    require_sound(points.rows() == training.rows() && points.cols() > 0 && points.allFinite(),
+                  "embedding");
+    require_sound(disparities.is_sound(), "monotone fit");
     const std::vector<Id> matches = matching_rows(training, queries, context);
     const Columns fixed = points;
-    Rows places(queries.rows(), points.cols());
-    Pairs delta =
-        precomputed ? stored_pairs(queries) : distances(queries, training, metric, context);
+    auto places = uninitialized<Rows>(queries.rows(), points.cols());
+    Pairs delta = precomputed ? given_from(queries, training, Gaps::missing)
+                              : distances(queries, training, metric, context);
+    const bool zero_is_gap = precomputed && ordinal;
+    const Pairs among = zero_is_gap ? given_among(training, Gaps::missing) : Pairs();
+    const double typical = typical_value(among);
     delta.cost += 20'000;  // for the steps that place a row
     for_each_strip(delta, context.phase("layout"), [&](Range rows, ConstView strip) {
         Vector targets(strip.cols);
         for (Index i = rows.begin; i < rows.end; ++i) {
-            if (matches[i] >= 0) {
-                places.row(i) = points.row(matches[i]);
+            const Id twin = matches[i] < 0 && zero_is_gap
+                                ? detail::twin_among(among, typical, strip.row(i - rows.begin))
+                                : matches[i];
+            if (twin >= 0) {
+                places.row(i) = points.row(twin);
                 continue;
             }
             for (Index j = 0; j < strip.cols; ++j) {
                 const double d = strip(i - rows.begin, j);
-                require(!(d < 0 || d > 1e140),
-                        "dissimilarities must be finite and not negative, but X[", i, ", ", j,
-                        "] is ", d);
                 targets[j] =
                     precomputed && detail::is_missing(d, ordinal) ? std::nan("") : disparities(d);
             }
@@ -207,7 +218,7 @@ inline MdsFit fit_mds(const Data& x, MdsOptions options, const Context& context)
     if (landmarks.empty()) return {detail::scale_all_pairs(x, options, context)};
     require(options.metric.kind != MetricKind::precomputed, landmarks_need_rows);
     require(!options.weights, "pair weights cannot be combined with n_landmarks");
-    check_samples(x, context);
+    check_samples(x, options.metric, context);
     if (options.init) {
         require(options.init->rows() == x.rows(), "init must have a row for each of the ", x.rows(),
                 " samples");

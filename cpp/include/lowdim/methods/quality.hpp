@@ -10,7 +10,7 @@ namespace detail {
 
 inline void check_embedding(const Data& x, const Data& embedding, const Metric& metric,
                             const Context& context) {
-    check_samples(x, context);
+    check_samples(x, metric, context);
     check_samples(embedding, context, "the embedding");
     require(embedding.rows() == x.rows(), "the embedding has ", embedding.rows(),
             " rows, but X has ", x.rows());

@@ -23,7 +23,7 @@ struct TsneOptions {
     /// Whether to settle for about 97% of the true neighbours; by default, above 100,000 rows.
     std::optional<bool> approximate_neighbors = {};
     /// Where to start. By default at the principal components, shrunk to a deviation of 1e-4.
-    std::optional<Data> init = {};
+    std::optional<OwnedData> init = {};
     /// Without `init`: start from noise drawn with `seed`. Precomputed distances need one of the
     /// two.
     bool random_init = false;
@@ -44,7 +44,7 @@ namespace detail {
 inline void check_options(const Data& x, const TsneOptions& options, const Context& context) {
     const Index n = x.rows(), dims = options.n_components;
     const TsneSchedule& schedule = options.schedule;
-    check_samples(x, context);
+    check_samples(x, options.metric, context);
     require(options.perplexity > 0, "perplexity must be greater than 0, not ", options.perplexity);
     require(options.perplexity < double(n), "perplexity (", options.perplexity,
             ") must be less than n_samples (", n, ")");
@@ -76,15 +76,24 @@ inline void check_options(const Data& x, const TsneOptions& options, const Conte
                        use_landmarks);
 }
 
-inline Points tsne_start(const Data& x, const TsneOptions& options, const Context& context) {
+/// The rows with their gaps filled, since the start needs a PCA.
+inline Data rows_for_start(const Data& x, const Metric& metric) {
+    if (!metric.takes_nan) return x;
+    Rows filled = x.dense();
+    fill_gaps(filled);
+    return Data::owning(std::move(filled));
+}
+
+inline Points tsne_start(const Data& given, const TsneOptions& options, const Context& context) {
     if (options.init) return options.init->dense<float>();
-    const Index n = x.rows(), dims = options.n_components;
-    Rows start(n, dims);
+    const Index n = given.rows(), dims = options.n_components;
+    auto start = uninitialized<Rows>(n, dims);
     Random random(options.seed);
     for (Index i = 0; i < start.size(); ++i) start.data()[i] = random.normal();
     if (!options.random_init) {
         // Axes that the data lacks keep a little noise, or the map could never use them.
         start *= 1e-2;
+        const Data x = rows_for_start(given, options.metric);
         const PcaFit fit =
             fit_pca(x, {.n_components = std::min({dims, n, x.cols()}), .tolerance = 1e-8}, context);
         const Index rank = (fit.explained_variance.array() > 0).count();
@@ -96,23 +105,43 @@ inline Points tsne_start(const Data& x, const TsneOptions& options, const Contex
     return (1e-4 * start).cast<float>();
 }
 
-inline Index tsne_neighbor_count(double perplexity, Index available) {
-    return std::min(available, Index(3 * perplexity + 1));
+/// A Gaussian of some perplexity has next to no weight beyond three times as many neighbours. One
+/// more is taken where it can be had; a sparse graph of just that many will do, even if a row's
+/// own entry is among them.
+inline Index tsne_neighbor_count(const Search& search, const Metric& metric, double perplexity) {
+    const Index enough = Index(3 * perplexity);
+    const Index wanted = std::min(search.training.rows() - search.is_self(), enough + 1);
+    const SparseView* const graph = search.sought().sparse();
+    if (metric.kind != MetricKind::precomputed || !graph) return wanted;
+    Index fewest = wanted;
+    for (Index i = 0; i < graph->rows; ++i) {
+        if (graph->entries(i) < enough) return wanted;
+        const bool has_itself =
+            search.is_self() && std::ranges::binary_search(graph->columns(i), i);
+        fewest = std::min(fewest, graph->entries(i) - has_itself);
+    }
+    return std::max<Index>(fewest, 1);
 }
 
 inline std::unique_ptr<TsneObjective> tsne_objective(const Data& x, const TsneOptions& options,
                                                      TsneFit& fit, const Context& context) {
     if (options.exact) {
+        const auto [rows, metric] = measured_once(x, options.metric, context);
         auto exact = std::make_unique<ExactObjective>(
-            distances(x, options.metric, context), options.perplexity, context.phase("affinities"));
+            distances(rows, metric, context), options.perplexity, context.phase("affinities"));
         fit.mean_sigma = exact->mean_sigma();
         return exact;
     }
-    const Index k = tsne_neighbor_count(options.perplexity, x.rows() - 1);
+    const bool is_graph = options.metric.kind == MetricKind::precomputed && x.sparse();
+    const Data rows = is_graph ? graph_with_both_triangles(x, context) : x;
+    const Index k = tsne_neighbor_count({rows}, options.metric, options.perplexity);
+    // The neighbour lists, and the affinities twice over while they are renumbered.
+    require_memory(48 * double(x.rows()) * double(k), message("t-SNE of ", x.rows(), " rows"),
+                   "Use a lower perplexity, or fit a sample and transform the rest.");
     ApproximateNeighbors nearby =
         options.approximate_neighbors.value_or(x.rows() > 100'000)
             ? approximate_neighbors(x, k, options.metric, context)
-            : ApproximateNeighbors{nearest_neighbors({x}, k, options.metric, context)};
+            : ApproximateNeighbors{nearest_neighbors({rows}, k, options.metric, context)};
     const Context phase = context.phase("affinities");
     fit.neighbor_recall = nearby.recall;
     fit.mean_sigma = calibrate_rows(nearby.distances, options.perplexity, phase);
@@ -140,12 +169,19 @@ inline TsneFit fit_tsne(const Data& x, const TsneOptions& options, const Context
 /// Places new rows on a fitted map, each on its own. A training row gets its fitted place.
 inline Rows tsne_transform(const Data& training, const TsneOptions& options, const Rows& map,
                            const Data& queries, const Context& context) {
-    check_rows(queries, query_width(training, options.metric), context);
+    check_queries(training, queries, options.metric, context);
+    // Its squared distances must fit in a float.
+    constexpr double widest_map = 1e18;
+    require_sound(
+        map.rows() == training.rows() && map.cols() > 0 && (map.array().abs() < widest_map).all(),
+        "embedding");
+    require_sound(options.perplexity > 0 && options.angle >= 0 && options.angle <= 1, "settings");
     // The map's structure is fixed already; a narrow Gaussian places a point more precisely in it.
     const double perplexity = std::min(options.perplexity, 5.0);
-    Neighbors nearby = nearest_neighbors({training, &queries},
-                                         detail::tsne_neighbor_count(perplexity, training.rows()),
-                                         options.metric, context);
+    const Search search{training, &queries};
+    Neighbors nearby =
+        nearest_neighbors(search, detail::tsne_neighbor_count(search, options.metric, perplexity),
+                          options.metric, context);
     const Context phase = context.phase("layout");
     calibrate_rows(nearby.distances, perplexity, phase);
     Rows places = place_on_map(map, nearby, options.exact ? 0 : options.angle, phase);

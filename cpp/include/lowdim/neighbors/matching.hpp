@@ -51,7 +51,6 @@ inline std::vector<Id> matching_rows(const Data& training, const Data& queries,
     const auto hash_of = [&](Id row) { return known[row]; };
     std::vector<Id> by_hash = identity_order(training.rows()), matches(queries.rows(), -1);
     std::ranges::stable_sort(by_hash, {}, hash_of);
-    const auto same = [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); };
     parallel_ranges(context, queries.rows(), grain_for(queries.cols()), [&](Range rows) {
         Buffer<double> left, right;
         for (Index i = rows.begin; i < rows.end; ++i)
@@ -60,7 +59,7 @@ inline std::vector<Id> matching_rows(const Data& training, const Data& queries,
                 const Id candidate = *next;
                 const double* const query = queries.row(i, left);
                 if (!std::equal(query, query + queries.cols(), training.row(candidate, right),
-                                same))
+                                same_value))
                     continue;
                 matches[i] = candidate;
                 break;

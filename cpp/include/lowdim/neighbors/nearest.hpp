@@ -26,6 +26,17 @@ struct Neighbors {
     Neighbors(Index rows, Index k)
         : indices(uninitialized<Matrix<Id>>(rows, k)), distances(uninitialized<Rows>(rows, k)) {}
 
+    /// The same lists as sparse rows, which are nearest first.
+    Sparse lists(Index cols) const {
+        Sparse rows{cols};
+        rows.reserve(indices.size());
+        for (Index i = 0; i < indices.rows(); ++i) {
+            for (Index c = 0; c < indices.cols(); ++c) rows.add(indices(i, c), distances(i, c));
+            rows.end_row();
+        }
+        return rows;
+    }
+
     void set_row(Index row, const std::vector<Candidate>& found) {
         for (Index c = 0; c < indices.cols(); ++c)
             indices(row, c) = found[c].id, distances(row, c) = found[c].distance;

@@ -81,20 +81,24 @@ inline Matrix<Id> neighbor_ranks(const Data& x, const Matrix<Id>& chosen, Metric
         detail::scan_all_blocks(space, tally, phase);
         return ranks;
     }
-    for_each_strip(distances(x, metric, phase), phase, [&](Range rows, View<double> strip) {
-        for (Index i = rows.begin; i < rows.end; ++i) {
-            double* const row = strip.row(i - rows.begin);
-            row[i] = infinity;
-            for (Index c = 0; c < chosen.cols(); ++c) {
-                const Index j = chosen(i, c);
-                const double own = row[j];
-                Index nearer = 0;
-                for (Index other = 0; other < j; ++other) nearer += row[other] <= own;
-                for (Index other = j + 1; other < strip.cols; ++other) nearer += row[other] < own;
-                ranks(i, c) += Id(nearer);
-            }
-        }
-    });
+    const Measured measured = measured_once(x, metric, phase);
+    for_each_strip(distances(measured.rows, measured.metric, phase), phase,
+                   [&](Range rows, View<double> strip) {
+                       for (Index i = rows.begin; i < rows.end; ++i) {
+                           double* const row = strip.row(i - rows.begin);
+                           row[i] = infinity;
+                           for (Index c = 0; c < chosen.cols(); ++c) {
+                               const Index j = chosen(i, c);
+                               const double own = row[j];
+                               Index nearer = 0;
+                               for (Index other = 0; other < j; ++other)
+                                   nearer += row[other] <= own;
+                               for (Index other = j + 1; other < strip.cols; ++other)
+                                   nearer += row[other] < own;
+                               ranks(i, c) += Id(nearer);
+                           }
+                       }
+                   });
     return ranks;
 }
 

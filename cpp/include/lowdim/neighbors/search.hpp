@@ -23,18 +23,44 @@ inline void search_pairs(const Pairs& pairs, bool self, Neighborhood wanted,
     });
 }
 
+/// For symmetric pairs that are dear: each is made once, and offered to both its rows.
+inline void search_triangle(const Pairs& pairs, Neighborhood wanted, const NeighborSink& sink,
+                            const Context& context) {
+    constexpr Index side = 2 * tile_size;
+    std::vector<Collector> found(pairs.rows);
+    for (Collector& own : found) own.reset(wanted);
+    Buffer<double> scratch;
+    for (Index down = 0; down < ceil_div(pairs.rows, side); ++down)
+        for (Index across = 0; across <= down; ++across) {
+            const Range r = piece(down, side, pairs.rows), c = piece(across, side, pairs.rows);
+            context.at(square(double(r.begin) / double(pairs.rows)));
+            const View<double> tile = scratch.shaped(r.size(), c.size());
+            pairs.fill(r, c, tile);
+            for (Index i = r.begin; i < r.end; ++i)
+                for (Index j = c.begin; j < std::min(i, c.end); ++j) {
+                    found[i].offer({tile(i - r.begin, j - c.begin), Id(j)});
+                    found[j].offer({tile(i - r.begin, j - c.begin), Id(i)});
+                }
+        }
+    for (Index i = 0; i < pairs.rows; ++i) sink(i, std::exchange(found[i], {}).result());
+}
+
 /// In a sparse matrix of distances, only the stored entries are candidates.
-inline void search_stored(SparseView graph, bool self, Neighborhood wanted,
-                          const NeighborSink& sink, const Context& context) {
+inline void search_stored(const Search& search, Neighborhood wanted, const NeighborSink& sink,
+                          const Context& context) {
+    const Data& sought = search.sought();
+    const bool among = sought.rows() == sought.cols() && same_values(sought, search.training);
+    const Data given = among ? graph_with_both_triangles(sought, context) : sought;
+    const SparseView graph = *given.sparse();
+    const DistanceCleaner clean = graph_cleaner(graph);
+    if (among) clean.require_squarable();
     parallel_ranges<Collector>(context, graph.rows, 256, [&](Range rows, Collector& found) {
         for (Index i = rows.begin; i < rows.end; ++i) {
             found.reset(wanted);
-            for (Index e = graph.starts[i]; e < graph.starts[i + 1]; ++e) {
-                require(graph.values[e] >= 0, negative_precomputed, ": the pair (", i, ", ",
-                        graph.indices[e], ") has ", graph.values[e]);
-                if (!(self && graph.indices[e] == i))
-                    found.offer({graph.values[e], graph.indices[e]});
-            }
+            if (among && !search.is_self()) found.offer({0, Id(i)});
+            for (Index e = graph.starts[i]; e < graph.starts[i + 1]; ++e)
+                if (const Id j = graph.indices[e]; !(among && j == i))
+                    found.offer({clean(graph.values[e], i, j), j});
             sink(i, found.result());
         }
     });
@@ -107,9 +133,10 @@ inline void find_neighbors(const Search& search, Neighborhood wanted, const Metr
     const double radius = wanted.radius, margin = 1 + 4 * epsilon;
     if (kind == MetricKind::precomputed) {
         if (search.is_self()) require_square(x, "distance");
-        if (sought.sparse())
-            return search_stored(*sought.sparse(), search.is_self(), wanted, sink, context);
+        if (sought.sparse()) return search_stored(search, wanted, sink, context);
     }
+    if (kind == MetricKind::custom && search.is_self())
+        return search_triangle(distances(x, metric, context), wanted, sink, context);
     // An index does not repay its building for a handful of rows.
     if (sought.rows() >= 64) {
         const auto root = [](double squared) { return std::sqrt(squared); };
@@ -153,8 +180,10 @@ inline void check_neighborhood(const Search& search, Neighborhood wanted, bool b
 /// Checks the values and widths of a search's data. The functions on a `Search` expect this done.
 inline Search checked_search(const Data& x, const Data* queries, const Metric& metric,
                              const Context& context) {
-    check_samples(x, context);
-    if (queries) check_rows(*queries, query_width(x, metric), context, "queries");
+    if (queries)
+        check_queries(x, *queries, metric, context, "queries");
+    else
+        check_samples(x, metric, context);
     return {x, queries};
 }
 
@@ -162,15 +191,18 @@ inline Neighbors nearest_neighbors(const Search& search, Index k, const Metric& 
                                    const Context& context) {
     detail::check_neighborhood(search, {.k = k}, true);
     Neighbors result(search.sought().rows(), k);
+    // A sparse precomputed row can have too few.
+    std::vector<Id> counts(search.sought().rows());
     const auto write = [&](Index row, const std::vector<Candidate>& found) {
-        const int itself = search.is_self();
-        require(std::ssize(found) == k, k + itself,
-                " neighbors per samples are required, but some samples have only ",
-                std::ssize(found) + itself, itself ? ", counting themselves" : "", ": see row ",
-                row);
-        result.set_row(row, found);
+        counts[row] = Id(found.size());
+        if (counts[row] == k) result.set_row(row, found);
     };
     detail::find_neighbors(search, {.k = k}, metric, write, context.phase("neighbors"));
+    const auto fewest = std::ranges::min_element(counts);
+    const int itself = search.is_self();
+    require(*fewest == k, k + itself,
+            " neighbors per samples are required, but some samples have only ", *fewest + itself,
+            itself ? ", counting themselves" : "", ": see row ", fewest - counts.begin());
     return result;
 }
 
@@ -180,14 +212,20 @@ inline Sparse neighbor_lists(const Search& search, Neighborhood wanted, const Me
                              const Context& context) {
     detail::check_neighborhood(search, wanted, wanted.k != Neighborhood().k);
     std::vector<std::vector<Candidate>> rows(search.sought().rows());
-    detail::find_neighbors(
-        search, wanted, metric,
-        [&](Index row, const std::vector<Candidate>& found) { rows[row] = found; },
-        context.phase("neighbors"));
+    // The size of a radius graph shows only as it is found, so the memory is asked for in steps,
+    // with room for the copy below and for the transposes that graphs take.
+    constexpr Index entries_per_check = 1 << 22;
+    std::atomic<Index> total = 0;
+    const auto keep = [&](Index row, const std::vector<Candidate>& found) {
+        const Index before = total.fetch_add(std::ssize(found)), after = before + std::ssize(found);
+        if (after / entries_per_check > before / entries_per_check)
+            require_memory(3 * Sparse::entry_bytes * double(after), "The neighbour graph",
+                           "Use a smaller radius.");
+        rows[row] = found;
+    };
+    detail::find_neighbors(search, wanted, metric, keep, context.phase("neighbors"));
     Sparse lists{search.training.rows()};
-    Index entries = 0;
-    for (const std::vector<Candidate>& row : rows) entries += std::ssize(row);
-    lists.reserve(entries);
+    lists.reserve(total);
     for (std::vector<Candidate>& row : rows) {
         if (lists.rows() % 256 == 0) context.poll();
         for (const Candidate candidate : std::exchange(row, {}))

@@ -96,8 +96,9 @@ inline Pairs kernel_values(const Data& a, const Data& b, const Kernel& kernel,
         case KernelKind::custom:
             break;
     }
-    return checked(custom_pairs(a, b, kernel.function), -infinity,
-                   "The kernel function must give finite values");
+    return checked(&a == &b ? custom_pairs_among(a, kernel.function, Diagonal::asked)
+                            : custom_pairs(a, b, kernel.function),
+                   -infinity, "The kernel function must give finite values");
 }
 
 /// The kernel among the rows of `x`. A precomputed one is symmetrised.

@@ -2,6 +2,8 @@
 // norms, so large offsets and near-duplicates cost no accuracy.
 #pragma once
 
+#include "lowdim/pairwise/function_pairs.hpp"
+#include "lowdim/pairwise/precomputed.hpp"
 #include "lowdim/pairwise/sparse_pairs.hpp"
 #include "lowdim/pairwise/unit_rows.hpp"
 
@@ -23,6 +25,11 @@ struct Metric {
     MetricKind kind = MetricKind::euclidean;
     double p = 2;                ///< The exponent of `minkowski`.
     PairFunction function = {};  ///< The distances of `custom`.
+    /// Whether `function` takes rows with NaN for missing values.
+    bool takes_nan = false;
+    /// Whether a call of `function` costs more than a few pairs do. It then gets whole blocks, in
+    /// which a pair may stand twice and a row may meet itself.
+    bool whole_blocks = false;
 
     /// The kind, with the Minkowski exponents that have faster kernels replaced by those.
     MetricKind resolved() const {
@@ -83,6 +90,26 @@ inline Pairs minkowski_pairs(const Data& a, const Data& b, double p) {
     });
 }
 
+/// A user's distances, checked. Formulas such as 1 - cos can round to just below zero, and those
+/// such as Bray-Curtis are 0 / 0 between an empty row and itself, which `are_equal(i, j)` excuses.
+template <class AreEqual>
+Pairs checked_distances(const Pairs& pairs, AreEqual are_equal) {
+    constexpr double rounding_below_zero = 1e-6;
+    return pairs.then([are_equal](Range r, Range c, View<double> out) {
+        for (Index i = 0; i < out.rows; ++i)
+            for (Index j = 0; j < out.cols; ++j) {
+                double& value = out(i, j);
+                if (value >= 0 && value < infinity) continue;
+                require((value < 0 && value >= -rounding_below_zero) ||
+                            are_equal(r.begin + i, c.begin + j),
+                        "All distances should be positive and finite, so the metric given is not "
+                        "valid: the pair (",
+                        r.begin + i, ", ", c.begin + j, ") has ", value);
+                value = 0;
+            }
+    });
+}
+
 }  // namespace detail
 
 inline Pairs squared_distances(const Data& a, const Data& b) {
@@ -99,9 +126,6 @@ inline Pairs cosine_distances(const UnitRows& a, const UnitRows& b) {
                     out(i, j) = left[r.begin + i] + right[c.begin + j] > 0 ? 1 : out(i, j) / 2;
         });
 }
-
-inline constexpr const char* negative_precomputed =
-    "Negative values in data: precomputed distances must be positive or zero";
 
 /// The distances from the rows of `a` to those of `b`. If precomputed, they are `a` itself.
 inline Pairs distances(const Data& a, const Data& b, const Metric& metric, const Context& context) {
@@ -124,25 +148,42 @@ inline Pairs distances(const Data& a, const Data& b, const Metric& metric, const
             return cosine_distances(left, &a == &b ? left : unit_rows(b, centre, context));
         }
         case MetricKind::precomputed:
-            return checked(stored_pairs(a), 0, negative_precomputed);
+            return given_from(a, b);
         case MetricKind::custom:
             break;
     }
-    return checked(custom_pairs(a, b, metric.function), 0,
-                   "All distances should be positive and finite, so the metric given is not valid");
-}
-
-inline Pairs with_zero_diagonal(const Pairs& pairs) {
-    return pairs.then([](Range r, Range c, View<double> out) {
-        for (Index i = std::max(r.begin, c.begin); i < std::min(r.end, c.end); ++i)
-            out(i - r.begin, i - c.begin) = 0;
+    return detail::checked_distances(custom_pairs(a, b, metric.function), [a, b](Index i, Index j) {
+        return same_values(a.select_rows(Range{i, i + 1}), b.select_rows(Range{j, j + 1}));
     });
 }
 
-/// The distances among the rows of `x`.
+/// The distances among the rows of `x`. A row's distance to itself is zero, whatever the metric.
 inline Pairs distances(const Data& x, const Metric& metric, const Context& context) {
-    if (metric.kind == MetricKind::precomputed) require_square(x, "distance");
-    return with_zero_diagonal(distances(x, x, metric, context));
+    if (metric.kind == MetricKind::precomputed) return given_among(x);
+    if (metric.kind != MetricKind::custom)
+        return with_zero_diagonal(distances(x, x, metric, context));
+    return detail::checked_distances(metric.whole_blocks
+                                         ? with_zero_diagonal(custom_pairs(x, x, metric.function))
+                                         : custom_pairs_among(x, metric.function, Diagonal::zero),
+                                     [](Index, Index) { return false; });
+}
+
+/// Rows, or their distances, with the metric that goes with them.
+struct Measured {
+    Data rows;
+    Metric metric;
+};
+
+/// For work that meets each pair more than once: a function's distances, stored. Past this size
+/// (5,792 rows) memory matters more, and the function is asked again.
+inline constexpr double most_stored_distances = 1 << 28;
+
+inline Measured measured_once(const Data& x, const Metric& metric, const Context& context) {
+    if (metric.kind != MetricKind::custom || 8 * square(double(x.rows())) > most_stored_distances)
+        return {x, metric};
+    const Context phase = context.phase("distances");
+    return {Data::owning(to_matrix<double>(distances(x, metric, phase), true, phase)),
+            {MetricKind::precomputed}};
 }
 
 /// The width of the rows that a model fitted on `training` can transform.
@@ -150,10 +191,28 @@ inline Index query_width(const Data& training, const Metric& metric) {
     return metric.kind == MetricKind::precomputed ? training.rows() : training.cols();
 }
 
+/// Checks the rows that a metric is to measure. Precomputed distances are checked as they are read.
+inline void check_samples(const Data& x, const Metric& metric, const Context& context,
+                          const char* name = "X") {
+    if (metric.kind == MetricKind::precomputed) return check_shape(x, name);
+    if (metric.takes_nan) return check_rows_with_gaps(x, context, name);
+    check_samples(x, context, name);
+}
+
+/// Checks new rows, and the training rows too, which a model may have stored or only borrowed.
+inline void check_queries(const Data& training, const Data& queries, const Metric& metric,
+                          const Context& context, const char* name = "X") {
+    check_samples(training, metric, context, "the training data");
+    check_width(queries, query_width(training, metric), name);
+    if (metric.kind == MetricKind::precomputed || metric.takes_nan)
+        return check_samples(queries, metric, context, name);
+    check_rows(queries, training.cols(), context, name);
+}
+
 /// The matrix of distances among the rows of `x`.
 template <class T = double>
 Matrix<T> distance_matrix(const Data& x, const Metric& metric = {}, const Context& context = {}) {
-    check_samples(x, context);
+    check_samples(x, metric, context);
     return to_matrix<T>(distances(x, metric, context), true, context.phase("distances"));
 }
 
@@ -161,8 +220,9 @@ Matrix<T> distance_matrix(const Data& x, const Metric& metric = {}, const Contex
 template <class T = double>
 Matrix<T> distance_matrix(const Data& x, const Data& y, const Metric& metric = {},
                           const Context& context = {}) {
-    check_samples(x, context);
-    check_rows(y, x.cols(), context, "Y");
+    check_samples(x, metric, context);
+    if (metric.kind != MetricKind::precomputed) check_queries(x, y, metric, context, "Y");
+    check_width(y, x.cols(), "Y");
     return to_matrix<T>(distances(x, y, metric, context), false, context.phase("distances"));
 }
 

@@ -9,10 +9,6 @@ namespace lowdim {
 /// The side of a tile: it and the rows that make it fit in the second-level cache.
 inline constexpr Index tile_size = 128;
 
-/// A user's function of pairs: sets out(i, j) for row i of `a` and row j of `b`. It is called on
-/// the calling thread only.
-using PairFunction = std::function<void(ConstView a, ConstView b, View<double> out)>;
-
 struct Pairs {
     Index rows = 0, cols = 0;
     /// Writes a block. Each entry has the same bits in whichever block it is asked for.
@@ -65,13 +61,11 @@ inline Pairs symmetrized_pairs(const Data& values) {
     });
 }
 
-inline Pairs custom_pairs(const Data& a, const Data& b, const PairFunction& function) {
-    require(bool(function), "a custom metric or kernel needs its function");
-    const auto fill = [a, b, function](Range r, Range c, View<double> out) {
-        Buffer<double> left, right;
-        function(a.block(r, {0, a.cols()}, left), b.block(c, {0, b.cols()}, right), out);
-    };
-    return {a.rows(), b.rows(), fill, false};
+inline Pairs with_zero_diagonal(const Pairs& pairs) {
+    return pairs.then([](Range r, Range c, View<double> out) {
+        for (Index i = std::max(r.begin, c.begin); i < std::min(r.end, c.end); ++i)
+            out(i - r.begin, i - c.begin) = 0;
+    });
 }
 
 /// The pairs, throwing with `complaint` when a value is not a finite number of at least `least`.
@@ -140,7 +134,7 @@ void for_each_strip(const Pairs& pairs, const Context& context, Task&& task) {
 
 /// The pairs times `b`, without ever holding them all.
 inline Rows product(const Pairs& pairs, ConstView b, const Context& context) {
-    Rows result(pairs.rows, b.cols);
+    auto result = uninitialized<Rows>(pairs.rows, b.cols);
     const PackedFactor<double> factor(b);
     for_each_strip(pairs, context, [&](Range rows, ConstView strip) {
         factor.multiply(strip, View<double>(result).row_range(rows));

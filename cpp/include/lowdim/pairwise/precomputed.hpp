@@ -1,0 +1,201 @@
+// Distances that the caller has computed, read as people really have them: with any diagonal, with
+// rounding below zero, and with one triangle left empty.
+#pragma once
+
+#include "lowdim/pairwise/pairs.hpp"
+
+namespace lowdim {
+
+/// The error that given distances may have, as a share of a typical one. They have often been
+/// through float32, whatever their type now, and through a formula that cancels.
+inline constexpr double distance_rounding = 1e-4;
+
+/// What NaN stands for.
+enum class Gaps { refused, missing };
+
+/// Whether both hold the same values, with NaN equal to NaN.
+inline bool same_values(const Data& a, const Data& b) {
+    if (&a == &b) return true;
+    if (a.rows() != b.rows() || a.cols() != b.cols()) return false;
+    if (const SparseView *left = a.sparse(), *right = b.sparse(); left && right)
+        return std::equal(left->starts, left->starts + a.rows() + 1, right->starts) &&
+               std::equal(left->indices, left->indices + left->entries(), right->indices) &&
+               std::equal(left->values, left->values + left->entries(), right->values, same_value);
+    Buffer<double> left, right;
+    for (Index i = 0; i < a.rows(); ++i)
+        if (const double* row = a.row(i, left);
+            !std::equal(row, row + a.cols(), b.row(i, right), same_value))
+            return false;
+    return true;
+}
+
+/// The median of the positive `values`, or 0. Stand-ins for "far away" leave it as it is.
+inline double typical_value(std::vector<double> values) {
+    std::erase_if(values, [](double value) { return !(value > 0 && value < infinity); });
+    if (values.empty()) return 0;
+    const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
+    std::nth_element(values.begin(), middle, values.end());
+    return *middle;
+}
+
+/// The typical value of some evenly spaced rows, outside the diagonal if the matrix is square.
+inline double typical_value(const Pairs& pairs) {
+    constexpr Index sampled_rows = 16;
+    const Index count = std::min(sampled_rows, pairs.rows);
+    std::vector<double> values(count * pairs.cols);
+    for (Index s = 0; s < count; ++s) {
+        const Index i = s * pairs.rows / count;
+        double* const row = values.data() + s * pairs.cols;
+        pairs.fill({i, i + 1}, {0, pairs.cols}, {row, 1, pairs.cols, pairs.cols});
+        if (pairs.rows == pairs.cols) row[i] = 0;
+    }
+    return typical_value(std::move(values));
+}
+
+/// Makes the entries of one matrix of distances clean.
+class DistanceCleaner {
+public:
+    DistanceCleaner(double typical, Gaps gaps, const char* name)
+        : typical_(typical), gaps_(gaps), name_(name) {}
+
+    double typical() const { return typical_; }
+
+    LOWDIM_INLINE double operator()(double value, Index row, Index col) const {
+        return value >= 0 && value <= largest_value ? value : mended(value, row, col);
+    }
+
+    /// The one value for a pair. A square root magnifies rounding near zero, so squares are
+    /// compared.
+    double symmetrized(double a, double b, Index row, Index col) const {
+        if (same_value(a, b)) return a;
+        require(
+            std::abs(a - b) * (a + b) <= 2 * distance_rounding * square(std::max({a, b, typical_})),
+            "Array must be symmetric, but ", name_, "[", row, ", ", col, "] is ", a, " and ", name_,
+            "[", col, ", ", row, "] is ", b);
+        return (a + b) / 2;
+    }
+
+    void require_squarable() const {
+        require(typical_ == 0 || typical_ > smallest_difference, "Input ", name_,
+                " has values too small to square (below 1e-140); rescale it");
+    }
+
+private:
+    double mended(double value, Index row, Index col) const {
+        if (std::isnan(value) && gaps_ == Gaps::missing) return value;
+        require_finite(value, name_, row, col);
+        require(value < 0, "Input ", name_,
+                " has values too large to square (above 1e140), as in row ", row, ", column ", col,
+                "; rescale it");
+        require(value >= -distance_rounding * typical_,
+                "Negative values in data: distances must be positive or zero, but ", name_, "[",
+                row, ", ", col, "] is ", value);
+        return 0;
+    }
+
+    double typical_;
+    Gaps gaps_;
+    const char* name_;
+};
+
+namespace detail {
+
+/// Whether the triangle above the diagonal, or the one below, holds only zeros and NaN.
+inline bool is_empty_triangle(const Data& values, bool upper) {
+    Buffer<double> scratch;
+    for (Index i = 0; i < values.rows(); ++i) {
+        const ConstView part =
+            values.block({i, i + 1}, upper ? Range{i + 1, values.cols()} : Range{0, i}, scratch);
+        for (Index j = 0; j < part.cols; ++j)
+            if (std::abs(part(0, j)) > 0) return false;
+    }
+    return true;
+}
+
+/// The entries, with a triangle that was left empty taken from the other.
+inline Pairs both_triangles(const Data& values) {
+    const bool no_upper = is_empty_triangle(values, true);
+    if (no_upper == is_empty_triangle(values, false)) return stored_pairs(values);
+    return stored_pairs(values).then([values, no_upper](Range r, Range c, View<double> out) {
+        Buffer<double> scratch;
+        const ConstView mirrored = values.block(c, r, scratch).transposed();
+        for (Index i = 0; i < out.rows; ++i)
+            for (Index j = 0; j < out.cols; ++j)
+                if ((r.begin + i < c.begin + j) == no_upper) out(i, j) = mirrored(i, j);
+    });
+}
+
+inline Pairs cleaned(const Pairs& pairs, DistanceCleaner clean) {
+    return pairs.then([clean](Range r, Range c, View<double> out) {
+        for (Index i = 0; i < out.rows; ++i)
+            for (Index j = 0; j < out.cols; ++j)
+                out(i, j) = clean(out(i, j), r.begin + i, c.begin + j);
+    });
+}
+
+}  // namespace detail
+
+/// The given distances among some rows. Each row speaks for itself: they need not be symmetric.
+inline Pairs given_among(const Data& values, Gaps gaps = Gaps::refused, const char* name = "X") {
+    require_square(values, "distance");
+    const Pairs raw = with_zero_diagonal(detail::both_triangles(values));
+    const DistanceCleaner clean(typical_value(raw), gaps, name);
+    clean.require_squarable();
+    return detail::cleaned(raw, clean);
+}
+
+/// The given distances from new rows to those of `training`.
+inline Pairs given_from(const Data& values, const Data& training, Gaps gaps = Gaps::refused) {
+    if (values.rows() == values.cols() && same_values(values, training))
+        return given_among(values, gaps);
+    const Pairs raw = stored_pairs(values);
+    return detail::cleaned(raw, {typical_value(raw), gaps, "X"});
+}
+
+/// As `given_among`, but they must be symmetric to within their rounding, and are made so.
+inline Pairs given_symmetric(const Data& values, Gaps gaps, const char* name) {
+    require(!values.sparse(), name,
+            " must be a dense matrix: a sparse one does not say what its absent entries mean");
+    const Pairs rows = given_among(values, gaps, name);
+    const DistanceCleaner clean(typical_value(rows), gaps, name);
+    return rows.then([rows, clean](Range r, Range c, View<double> out) {
+        Rows mirrored(c.size(), r.size());
+        rows.fill(c, r, mirrored);
+        for (Index i = 0; i < out.rows; ++i)
+            for (Index j = 0; j < out.cols; ++j)
+                out(i, j) = clean.symmetrized(out(i, j), mirrored(j, i), r.begin + i, c.begin + j);
+    });
+}
+
+/// A sparse matrix of distances among some rows, with a triangle that is absent taken from the
+/// other.
+inline Data graph_with_both_triangles(const Data& values, const Context& context) {
+    const SparseView graph = *values.sparse();
+    bool above = false, below = false;
+    for (Index i = 0; i < graph.rows; ++i)
+        if (graph.entries(i) > 0) {
+            below |= graph.indices[graph.starts[i]] < i;
+            above |= graph.indices[graph.starts[i + 1] - 1] > i;
+        }
+    if (above == below) return values;
+    const Sparse mirrored = transpose(graph, context);
+    Sparse both{graph.cols};
+    both.reserve(2 * graph.entries());
+    for (Index i = 0; i < graph.rows; ++i) {
+        merge_rows(graph, i, mirrored, i, 0, [&](Id j, double a, double b) { both.add(j, a + b); });
+        both.end_row();
+    }
+    return Data::owning(std::move(both));
+}
+
+/// The cleaner for the stored entries of a sparse matrix of distances.
+inline DistanceCleaner graph_cleaner(SparseView graph) {
+    constexpr Index sampled_entries =
+        4099;  // a prime, so that no column of a regular graph is favoured
+    const Index count = std::min(sampled_entries, graph.entries());
+    std::vector<double> values;
+    for (Index s = 0; s < count; ++s) values.push_back(graph.values[s * graph.entries() / count]);
+    return {typical_value(std::move(values)), Gaps::refused, "X"};
+}
+
+}  // namespace lowdim
