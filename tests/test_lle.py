@@ -3,7 +3,9 @@ import pytest
 from helpers import assert_close, assert_close_up_to_signs, assert_orthonormal, nearest, sheet
 from lowdim import LLE
 from lowdim.manifold import locally_linear_embedding
+from lowdim.metrics import neighbor_recall
 from scipy.linalg import subspace_angles
+from scipy.sparse.csgraph import connected_components
 from sklearn import manifold
 
 METHODS = ["standard", "modified", "hessian", "ltsa"]
@@ -82,14 +84,53 @@ def test_duplicates_give_finite_unit_columns(method, copies, reg):
     assert np.isfinite(model.transform(X)).all()
 
 
+def reference(X, neighborhoods):
+    A = np.eye(len(X))
+    for i, near in enumerate(neighborhoods):
+        G = (X[near] - X[i]) @ (X[near] - X[i]).T
+        w = np.linalg.solve(G + 1e-3 * np.trace(G) * np.eye(len(G)), np.ones(len(G)))
+        A[i, near] -= w / w.sum()
+    return np.linalg.svd(A)[2][-2:-4:-1].T
+
+
+def adjacency_and_closed_groups(X, k):
+    near = nearest(X, k)[1]
+    edges = np.zeros((len(X), len(X)), bool)
+    np.put_along_axis(edges, near, True, axis=1)
+    count, labels = connected_components(edges, connection="strong")
+    return edges, count - len(set(labels[(labels[near] != labels[:, None]).any(1)]))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("k", "several"), [(5, True), (6, False)])
+def test_neighborhoods_become_symmetric_only_for_several_closed_groups(k, several, seed):
+    X, flat = sheet(1000, seed)
+    edges, closed = adjacency_and_closed_groups(X, k)
+    assert (closed > 1) == several
+    expected = reference(X, map(np.flatnonzero, edges | edges.T if several else edges))
+    Y = LLE(n_neighbors=k, tol=1e-12).fit_transform(X)
+    assert degrees_from_flat(Y, expected) < 0.1
+    assert neighbor_recall(flat, Y) > 0.55
+
+
+def test_closed_groups_in_one_island_leave_the_others_alone():
+    parts = [sheet(1000)[0], sheet(60, seed=0)[0]]
+    assert [adjacency_and_closed_groups(X, 5)[1] for X in parts] == [2, 1]
+    with pytest.warns(UserWarning, match="2 connected components"):
+        Y = LLE().fit_transform(np.r_[parts[0], parts[1] + 40])
+    assert degrees_from_flat(Y[1000:], reference(parts[1], nearest(parts[1], 5)[1])) < 0.1
+
+
+@pytest.mark.parametrize(("method", "dims"), [("standard", 2), ("modified", 4)])
+def test_masses_of_duplicates_are_opened_at_a_bounded_cost(method, dims, rng):
+    X = rng.random((600, 6))
+    X = np.r_[X, np.repeat(X[:3], 5000, axis=0)]
+    assert LLE(n_components=dims, method=method).fit(X).reconstruction_error_ > 1e-12
+
+
 def test_the_metric_chooses_the_neighbors():
     X = sheet(150)[0]
-    A = np.eye(150)
-    for i, near in enumerate(nearest(X, 8, "cityblock")[1]):
-        G = (X[near] - X[i]) @ (X[near] - X[i]).T
-        w = np.linalg.solve(G + 1e-3 * np.trace(G) * np.eye(8), np.ones(8))
-        A[i, near] -= w / w.sum()
-    expected = np.linalg.svd(A)[2][-2:-4:-1].T
+    expected = reference(X, nearest(X, 8, "cityblock")[1])
     assert_close_up_to_signs(
         LLE(n_neighbors=8, metric="manhattan").fit_transform(X), expected, 1e-5
     )

@@ -1,7 +1,7 @@
 // Locally linear embedding and its variants.
 #pragma once
 
-#include "lowdim/graph/graph.hpp"
+#include "lowdim/graph/closed_groups.hpp"
 #include "lowdim/linalg/null_space.hpp"
 #include "lowdim/methods/lle_constraints.hpp"
 
@@ -63,8 +63,12 @@ inline Sparse lle_constraints(const Data& x, const LleOptions& options, const Co
     if (options.method != LleMethod::standard)
         require_memory(32 * double(x.rows()) * square(double(k)), "The local problems",
                        "Ask for fewer neighbours.");
-    const Matrix<Id> neighbors = nearest_neighbors(search, k, options.metric, context).indices;
+    Sparse neighbors = nearest_neighbors(search, k, options.metric, context).lists(x.rows());
     const Context phase = context.phase("local problems");
+    // With one constraint per point, each closed group would add a zero eigenvalue.
+    if (options.method == LleMethod::standard ||
+        (options.method == LleMethod::modified && k <= dims + 1))
+        neighbors = with_groups_opened(std::move(neighbors), phase);
     if (options.method == LleMethod::standard)
         return standard_constraints(x, neighbors, options.reg, phase);
     if (options.method == LleMethod::modified)
@@ -108,7 +112,7 @@ inline std::vector<Island> split_into_islands(Sparse b) {
 inline LleFit fit_lle(const Data& x, const LleOptions& options, const Context& context) {
     const auto islands = detail::split_into_islands(detail::lle_constraints(x, options, context));
     const Index n = x.rows(), dims = options.n_components;
-    LleFit fit{Rows::Zero(n, dims), 0, std::ssize(islands)};
+    LleFit fit{zeros<Rows>(n, dims), 0, std::ssize(islands)};
     for (const detail::Island& island : islands) {
         const Index size = std::ssize(island.members), k = std::min(dims, size - 1);
         if (k == 0) continue;
@@ -138,22 +142,24 @@ inline LleFit fit_lle(const Data& x, const LleOptions& options, const Context& c
 /// Places each new row at the mix of its neighbours' places that best rebuilds it.
 inline Rows lle_transform(const Data& training, const LleOptions& options, const Rows& points,
                           const Data& queries, const Context& context) {
-    check_rows(queries, training.cols(), context);
+    check_queries(training, queries, options.metric, context);
+    require_sound(points.rows() == training.rows() && points.allFinite(), "embedding");
+    require_sound(options.reg >= 0 && options.metric.kind != MetricKind::precomputed, "settings");
     const Matrix<Id> neighbors =
         nearest_neighbors({training, &queries}, options.n_neighbors, options.metric, context)
             .indices;
-    Rows places = Rows::Zero(queries.rows(), points.cols());
-    parallel_ranges<detail::Patch>(context.phase("local problems").main_loop(), queries.rows(), 64,
-                                   [&](Range rows, detail::Patch& patch) {
-                                       for (Index i = rows.begin; i < rows.end; ++i) {
-                                           patch.load(training, detail::neighbors_of(neighbors, i),
-                                                      queries.row(i, patch.origin_scratch));
-                                           const Vector weights = patch.weights(options.reg);
-                                           for (Index j = 0; j < weights.size(); ++j)
-                                               places.row(i) +=
-                                                   weights[j] * points.row(neighbors(i, j));
-                                       }
-                                   });
+    auto places = zeros<Rows>(queries.rows(), points.cols());
+    parallel_ranges<detail::Patch>(
+        context.phase("local problems").main_loop(), queries.rows(), 64,
+        [&](Range rows, detail::Patch& patch) {
+            for (Index i = rows.begin; i < rows.end; ++i) {
+                patch.load(training, {&neighbors(i, 0), std::size_t(neighbors.cols())},
+                           queries.row(i, patch.origin_scratch));
+                const Vector weights = patch.weights(options.reg);
+                for (Index j = 0; j < weights.size(); ++j)
+                    places.row(i) += weights[j] * points.row(neighbors(i, j));
+            }
+        });
     return places;
 }
 

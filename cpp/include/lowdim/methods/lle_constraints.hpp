@@ -7,15 +7,19 @@
 
 #include "lowdim/linalg/tile_product.hpp"
 #include "lowdim/neighbors/nearest.hpp"
-#include "lowdim/support/parallel.hpp"
+#include "lowdim/support/columns.hpp"
 
 namespace lowdim::detail {
+
+/// Below this share of the trace, an eigenvalue of a patch's Gram matrix is rounding.
+inline constexpr double patch_rounding = 1e-14;
 
 /// The geometry of one neighbourhood. One object serves a thread for many of them.
 class Patch {
 public:
     /// The Gram matrix of the offsets from `origin` to the given rows, scaled to a trace of 1 (or
-    /// 0). Without an origin, the offsets are from their own mean.
+    /// 0). Without an origin, the offsets are from their own mean. A missing value takes the mean
+    /// of its column in the patch.
     void load(const Data& x, std::span<const Id> ids, const double* origin) {
         const Index k = std::ssize(ids), d = x.cols();
         offsets_.resize(k, d);
@@ -23,6 +27,7 @@ public:
         for (Index j = 0; j < k; ++j)
             x.read({ids[j], ids[j] + 1}, Range{0, d}, View<double>(offsets_).row_range({j, j + 1}),
                    pivot);
+        if (offsets_.hasNaN()) fill_gaps(offsets_);
         if (!origin) offsets_.rowwise() -= offsets_.colwise().mean().eval();
         gram_.resize(k, k);
         packed_.pack(offsets_.transpose());
@@ -55,10 +60,6 @@ private:
     Eigen::SelfAdjointEigenSolver<Columns> eigen_;
 };
 
-inline std::span<const Id> neighbors_of(const Matrix<Id>& neighbors, Index i) {
-    return {&neighbors(i, 0), std::size_t(neighbors.cols())};
-}
-
 /// Stacks the rows that `constrain(i, patch, rows)` appends for each point.
 template <class Constrain>
 Sparse collect_constraints(Index n, const Context& context, Constrain&& constrain) {
@@ -81,71 +82,79 @@ inline void add_reconstruction(Sparse& rows, Index i, std::span<const Id> ids,
 }
 
 /// Roweis and Saul: each point is the same mix of its neighbours as in the data.
-inline Sparse standard_constraints(const Data& x, const Matrix<Id>& neighbors, double reg,
+inline Sparse standard_constraints(const Data& x, SparseView neighbors, double reg,
                                    const Context& context) {
     return collect_constraints(x.rows(), context, [&](Index i, Patch& patch, Sparse& rows) {
-        patch.load(x, neighbors_of(neighbors, i), x.row(i, patch.origin_scratch));
-        add_reconstruction(rows, i, neighbors_of(neighbors, i), patch.weights(reg));
+        patch.load(x, neighbors.columns(i), x.row(i, patch.origin_scratch));
+        add_reconstruction(rows, i, neighbors.columns(i), patch.weights(reg));
     });
 }
 
 /// Zhang and Wang: several nearly optimal weight vectors per point, from the near-null space of its
 /// Gram matrix. That space takes the directions whose share of the variance stays below the median
 /// share that lies outside `dims` dimensions.
-inline Sparse modified_constraints(const Data& x, const Matrix<Id>& neighbors, Index dims,
-                                   double reg, double tolerance, const Context& context) {
-    const Index n = x.rows(), k = neighbors.cols(), rank = std::min(k, x.cols());
-    Rows shares(n, k), weights(n, k),
-        bases(n * k, k);  // shares(i, s): the s smallest over the rest
+inline Sparse modified_constraints(const Data& x, SparseView neighbors, Index dims, double reg,
+                                   double tolerance, const Context& context) {
+    struct Local {
+        Vector weights, shares;  // shares[s]: the s smallest eigenvalues over the rest
+        Rows basis;
+    };
+    const Index n = x.rows();
+    std::vector<Local> locals(n);
+    Vector outside(n);
     parallel_ranges<Patch>(context.main_loop(), n, 64, [&](Range points, Patch& patch) {
         for (Index i = points.begin; i < points.end; ++i) {
-            patch.load(x, neighbors_of(neighbors, i), x.row(i, patch.origin_scratch));
-            weights.row(i) = patch.weights(reg);
+            const Index k = neighbors.entries(i), rank = std::min(k, x.cols());
+            patch.load(x, neighbors.columns(i), x.row(i, patch.origin_scratch));
             const auto& eigen = patch.spectrum();
-            bases.middleRows(i * k, k) = eigen.eigenvectors().transpose();
-            Vector values = (eigen.eigenvalues().array() > 1e-14).select(eigen.eigenvalues(), 0.0);
+            locals[i] = {patch.weights(reg), Vector(k), eigen.eigenvectors().transpose()};
+            Vector values =
+                (eigen.eigenvalues().array() > patch_rounding).select(eigen.eigenvalues(), 0.0);
             values.head(k - rank).setZero();
             for (Index s = 0; s < k; ++s)
-                shares(i, s) = values.head(s).sum() / std::max(values.tail(k - s).sum(), 1e-300);
+                locals[i].shares[s] =
+                    values.head(s).sum() / std::max(values.tail(k - s).sum(), 1e-300);
+            outside[i] = locals[i].shares[k - dims];
         }
     });
-    Vector outside = shares.col(k - dims);
     std::sort(outside.begin(), outside.end());
     const double median = (outside[(n - 1) / 2] + outside[n / 2]) / 2;
     return collect_constraints(n, context, [&](Index i, Patch&, Sparse& rows) {
+        const Vector &weights = locals[i].weights, &shares = locals[i].shares;
         Index s = 0;
-        while (s + 1 < k && (shares(i, s + 1) < median || shares(i, s + 1) == 0)) ++s;
-        if (s == 0) return add_reconstruction(rows, i, neighbors_of(neighbors, i), weights.row(i));
+        while (s + 1 < shares.size() && (shares[s + 1] < median || shares[s + 1] == 0)) ++s;
+        if (s == 0) return add_reconstruction(rows, i, neighbors.columns(i), weights);
         // A reflection gives all s basis vectors the same sum, alpha; adding (1 - alpha) w makes
         // it 1.
-        const auto basis = bases.middleRows(i * k, s);
+        const auto basis = locals[i].basis.topRows(s);
         const Vector sums = basis.rowwise().sum();
         const double alpha = sums.norm() / std::sqrt(double(s));
         Vector mirror = alpha - sums.array();
         mirror *= mirror.norm() <= std::max(tolerance, 1e-14) ? 0 : 1 / mirror.norm();
         const Vector along = basis.transpose().lazyProduct(mirror);
         for (Index c = 0; c < s; ++c)
-            add_reconstruction(rows, i, neighbors_of(neighbors, i),
-                               basis.row(c).transpose() - 2 * mirror[c] * along +
-                                   (1 - alpha) * weights.row(i).transpose());
+            add_reconstruction(
+                rows, i, neighbors.columns(i),
+                basis.row(c).transpose() - 2 * mirror[c] * along + (1 - alpha) * weights);
     });
 }
 
 /// Zhang and Zha: on each neighbourhood the embedding is an affine image of the tangent
 /// coordinates, so it is orthogonal to everything outside their span and the constant.
-inline Sparse tangent_constraints(const Data& x, const Matrix<Id>& neighbors, Index dims,
+inline Sparse tangent_constraints(const Data& x, SparseView neighbors, Index dims,
                                   const Context& context) {
     std::vector<char> is_neighbor(x.rows(), false);
-    for (Index e = 0; e < neighbors.size(); ++e) is_neighbor[neighbors.data()[e]] = true;
+    for (Index e = 0; e < neighbors.entries(); ++e) is_neighbor[neighbors.indices[e]] = true;
     return collect_constraints(x.rows(), context, [&](Index i, Patch& patch, Sparse& rows) {
         // A point that is nobody's neighbour would be tied to nothing, so it joins its own patch.
-        const auto others = neighbors_of(neighbors, i);
+        const auto others = neighbors.columns(i);
         std::vector<Id> ids(others.begin(), others.end());
         if (!is_neighbor[i]) ids.push_back(Id(i));
         patch.load(x, ids, nullptr);
         const auto& eigen = patch.spectrum(2);  // which makes the constant the last eigenvector
         const Index k = std::ssize(ids);
-        for (Index c = 0; c < k - 1 && (c < k - 1 - dims || eigen.eigenvalues()[c] < 1e-14); ++c) {
+        for (Index c = 0;
+             c < k - 1 && (c < k - 1 - dims || eigen.eigenvalues()[c] < patch_rounding); ++c) {
             for (Index j = 0; j < k; ++j) rows.add(ids[j], eigen.eigenvectors()(j, c));
             rows.end_row();
         }
