@@ -15,7 +15,7 @@ EXPECTED = {
     "tour": r"Digits +t-SNE",
     "eigenvectors": r"\[2 2 0\].*: True.*agree: True",
     "compress_digits": "29 of 64 components",
-    "atoms": r"bulk: Cu256.*chain: C[2-4]\d.*sheet: C8[4-7]\d",
+    "atoms": r"bulk: Cu256.*chain: C[2-5]\d.*sheet: C8[4-7]\d",
     "kernels": r"best accuracy: 9\d",
     "swiss_roll": r"Isomap leaves 0\.\d%",
     "single_cells": r"(9[5-9]|100)\.\d% of new cells",

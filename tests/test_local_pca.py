@@ -68,6 +68,73 @@ def test_layers_of_graphite_are_sheets_with_their_normal(rng):
     assert model.components_[:, 2, 2].min() > 0.99
 
 
+def on_metal(sheet, metal, repeats, gap):
+    """The sheet on a slab that is strained to its cell, and which atoms are the sheet's."""
+    lattice = np.linalg.norm(sheet.cell[0]) / repeats * np.sqrt(2)
+    slab = ase.build.fcc111(metal, (repeats, repeats, 5), a=lattice)
+    lift = slab.positions[:, 2].max() + gap - sheet.positions[:, 2].min()
+    X = np.r_[slab.positions, sheet.positions + np.array([0, 0, lift])]
+    return X, sheet.cell[:], np.arange(len(X)) >= len(slab)
+
+
+def stacked(sheet, count=1, gap=0):
+    step = np.array([0, 0, np.ptp(sheet.positions[:, 2]) + gap])
+    X = np.vstack([sheet.positions + i * step for i in range(count)])
+    return X, sheet.cell[:], np.ones(len(X), bool)
+
+
+WIDE = {"size": (10, 10, 1)}
+LAYERED = {
+    "graphene on nickel": on_metal(ase.build.graphene(**WIDE), "Ni", 10, 3.3),
+    "graphene bound to nickel": on_metal(ase.build.graphene(**WIDE), "Ni", 10, 2.1),
+    "boron nitride on copper": on_metal(ase.build.graphene("BN", 2.5, **WIDE), "Cu", 10, 3),
+    "silicene on silver": on_metal(ase.build.graphene("Si2", 3.87, 0.44, (8, 8, 1)), "Ag", 11, 3.1),
+    "MoS2 on gold": on_metal(ase.build.mx2(**WIDE), "Au", 11, 3.2),
+    "MoS2": stacked(ase.build.mx2(**WIDE)),
+    "one cell of MoS2": stacked(ase.build.mx2()),
+    "three layers of MoS2": stacked(ase.build.mx2(**WIDE), 3, 3.3),
+    "WSe2": stacked(ase.build.mx2("WSe2", a=3.32, thickness=3.36, **WIDE)),
+    "1T TiS2": stacked(ase.build.mx2("TiS2", "1T", 3.41, 2.85, **WIDE)),
+    "three planes of copper": stacked(ase.build.fcc111("Cu", (10, 10, 3))),
+}
+
+
+@pytest.mark.parametrize("noise", [0, 0.05])
+@pytest.mark.parametrize("name", LAYERED)
+def test_layers_are_sheets_and_their_substrates_solid(name, noise, rng):
+    X, cell, is_sheet = LAYERED[name]
+    turn = orthogonal(3, rng)
+    model = LocalPCA(cell=cell * [[1], [1], [0]] @ turn)
+    found = model.fit_predict((X + noise * rng.normal(size=X.shape)) @ turn)
+    assert (found == np.where(is_sheet, 2, 3)).mean() > 0.99
+    assert np.abs(model.components_[is_sheet, 2] @ turn[2]).min() > 0.9
+
+
+@pytest.mark.parametrize("noise", [0, 0.1])
+@pytest.mark.parametrize("crystal", ["Zn", "Cd", "Bi", "Hg", "In", "four planes"])
+def test_anisotropic_metals_and_thicker_slabs_are_solid(crystal, noise, rng):
+    slab = crystal == "four planes"
+    atoms = ase.build.fcc111("Cu", (10, 10, 4)) if slab else ase.build.bulk(crystal).repeat(6)
+    X = atoms.positions + noise * rng.normal(size=atoms.positions.shape)
+    assert (LocalPCA(cell=atoms.cell[:] * atoms.pbc[:, None]).fit_predict(X) == 3).mean() > 0.99
+
+
+@pytest.mark.parametrize(
+    ("axes", "dimension"), [((1, 1, 1.3), 3), ((1, 1.5, 1.5), 3), ((1, 1, 1.7), 2), ((1, 2, 2), 1)]
+)
+@pytest.mark.parametrize("copies", [1, 14])
+def test_a_lattice_falls_apart_only_at_wide_gaps(copies, axes, dimension):
+    X = np.repeat(grid(24, 8, 6) * axes, copies, axis=0)
+    assert (LocalPCA().fit_predict(X) == dimension).mean() > 0.9
+
+
+@pytest.mark.parametrize(("atoms", "own_body"), [(19, False), (20, True)])
+def test_a_small_group_joins_the_body_beside_it(atoms, own_body):
+    row = grid(atoms, 1, 1) + np.array([2, 5, 1.4])
+    found = LocalPCA().fit_predict(np.r_[row, grid(24, 12, 1) * 1.1])
+    assert (found[:atoms] == 1).all() == own_body
+
+
 @pytest.mark.parametrize("dimension", [1, 2, 3])
 def test_clouds_without_a_period(dimension, rng):
     flat = rng.random((4000, dimension))

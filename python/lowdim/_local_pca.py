@@ -21,8 +21,8 @@ class LocalPCA(Estimator):
     Parameters
     ----------
     radius : float or "auto", default="auto"
-        The sphere around each point. "auto" sizes it from `lattice_period`, or, in a cloud with no
-        period, from the spacing of neighbours.
+        The sphere around each point. "auto" takes each body of the cloud alone, such as a sheet and
+        its substrate, and sizes its sphere from `lattice_period` or the spacing of neighbours.
     n_neighbors : int or None, default=None
         Take this many nearest neighbours instead; with a numeric `radius`, those within it.
     cell : array or None, default=None
@@ -41,7 +41,7 @@ class LocalPCA(Estimator):
     components_ : ndarray of shape (n_samples, n_components, n_features)
         Each point's axes as rows. For a sheet in space, ``components_[:, 2]`` is the normal.
     radius_ : float
-        The radius used; infinity if only `n_neighbors` limits the neighbourhoods.
+        The radius used, or the largest among the bodies; infinity with only `n_neighbors`.
     n_features_in_ : int
     feature_names_in_ : ndarray of str
     """
@@ -78,7 +78,7 @@ class LocalPCA(Estimator):
         if self.radius != "auto":
             options["radius"] = self.radius
         if self.cell is not None:
-            cell = np.asarray(self.cell, dtype=float)
+            cell = np.ma.filled(np.ma.asarray(self.cell, dtype=float), np.nan)
             options["cell"] = np.diag(cell) if cell.ndim == 1 else cell
         fit = core.local_pca(X, options, context)
         self.dimension_, self.radius_ = fit["dimension"], fit["radius"]

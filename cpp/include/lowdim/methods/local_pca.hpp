@@ -1,135 +1,116 @@
 // Local PCA: whether a point cloud is a line, a sheet or a solid around each of its points.
 #pragma once
 
+#include "lowdim/graph/bodies.hpp"
 #include "lowdim/methods/lattice_period.hpp"
+#include "lowdim/methods/local_axes.hpp"
 
 namespace lowdim {
 
 struct LocalPcaOptions {
-    /// The sphere around each point. By default it is sized from the lattice period, or, in a cloud
-    /// with none, from the spacing of neighbours.
+    /// The sphere around each point. By default each body of the cloud, such as a sheet or its
+    /// substrate, is taken alone, with a radius from its own lattice period or spacing.
     std::optional<double> radius = {};
     /// Take this many nearest neighbours instead of a sphere; with a `radius`, those within it.
-    std::optional<Index> n_neighbors = {};
+    OptionalIndex n_neighbors = {};
     /// The edge vectors of a periodic box, as rows. A zero row is a direction that does not repeat.
     Rows cell = {};
     /// How many axes to keep per point; by default all, up to 16. The dimension does not depend on
     /// it.
-    std::optional<Index> n_components = {};
-};
-
-struct LocalPca {
-    /// Where the standard deviations along the local axes fall most. 0 with fewer than 2
-    /// neighbours.
-    Eigen::VectorXi dimension;
-    /// A row of falling variances per point.
-    Rows explained_variance;
-    /// Each point's axes, as consecutive rows. The last axis of a sheet in space is its normal.
-    Rows components;
-    /// The radius that was used; infinity if only `n_neighbors` limits the neighbourhoods.
-    double radius = infinity;
+    OptionalIndex n_components = {};
 };
 
 namespace detail {
 
+/// The most columns of points in space, which have lattices and bodies.
+inline constexpr Index spatial_dimensions = 3;
+
 /// The sphere should hold a full shell of neighbours even where they are sparsest, and little more.
 /// In a lattice it ends a quarter period from the planes, where warmth moves few atoms across it.
-inline double automatic_radius(const Data& x, const PeriodicCell& cell, const Context& context) {
-    const double spacing = neighbor_spacing(x, cell, context);
+inline double shell_radius(const Data& x, double spacing, const Context& context) {
     double period = infinity;
-    if (x.cols() <= 3)
+    if (x.cols() <= spatial_dimensions)
         for (const double p : axis_periods(x, spacing, context.phase("periods")))
             period = p < period ? p : period;
     if (period > 2 * spacing) return 1.9 * spacing;
     return period / 2 * (std::ceil(1.6 * spacing / (period / 2) - 0.5) + 0.5);
 }
 
-class LocalAxes {
-public:
-    LocalAxes(const Data& points, LocalPca& result) : points_(points), result_(result) {}
+/// In a sphere of this many spacings a sheet three atoms thick is flat, and one of four is not.
+inline constexpr double spacings_across_a_sheet = 3;
 
-    void operator()(Index i, const std::vector<Candidate>& neighbors) const {
-        if (points_.cols() <= 3) return in_space(i, neighbors);
-        const Index count = std::ssize(neighbors) + 1, d = points_.cols(),
-                    kept = result_.explained_variance.cols();
-        Buffer<double> scratch;
-        const double* const origin = points_.row(i, scratch);
-        Rows offsets = Rows::Zero(count, d);
-        for (Index j = 0; const Candidate neighbor : neighbors)
-            points_.read({neighbor.id, neighbor.id + 1}, Range{0, d},
-                         View<double>(offsets.row(j++)), origin);
-        offsets.rowwise() -= offsets.colwise().mean().eval();
-        // With fewer points than columns, the axes come from the smaller Gram matrix.
-        const ConstView tall = count < d ? ConstView(offsets).transposed() : ConstView(offsets);
-        Eigenpairs pairs = symmetric_eigen(
-            product<Columns>(tall.transposed(), tall, serial()),
-            [&](const Vector&) { return std::min(kept, tall.cols); }, serial());
-        if (count < d) {
-            Columns axes = Columns::Zero(d, kept);
-            multiply(tall, pairs.vectors, axes.leftCols(pairs.vectors.cols()), serial());
-            pairs.vectors = orthonormalized(std::move(axes), serial());
-        }
-        record(i, count, {pairs.values.data(), std::size_t(tall.cols)}, pairs.vectors);
+/// The share of the first `own` points that are solid within `radius`, from a sample.
+inline double solid_share(const Data& points, Index own, double radius, const Context& context) {
+    constexpr Index sample_size = 60;
+    const std::vector<Index> sample = sample_indices(own, std::min(own, sample_size), 0);
+    const Data queries = points.select_rows(sample);
+    LocalPca found = LocalPca::sized(queries.rows(), points.cols(), 1);
+    const LocalAxes axes(points, found);
+    const auto sink = [&](Index s, std::vector<Candidate> neighbors) {
+        std::erase_if(neighbors, [&](Candidate neighbor) { return neighbor.id == sample[s]; });
+        axes(sample[s], s, neighbors);
+    };
+    find_neighbors({points, &queries}, {.radius = radius}, {}, sink, context);
+    return (found.dimension.array() == int(spatial_dimensions)).cast<double>().mean();
+}
+
+/// The radius for one body: a shell of neighbours, or more if the body is then seen to be a sheet.
+inline double body_radius(const Data& points, Index own, double spacing, const Context& context) {
+    // Rims and defects can look solid in any body.
+    constexpr double few = 0.1;
+    const double shell = shell_radius(points, spacing, context);
+    const double wide = spacings_across_a_sheet * spacing;
+    const bool is_thick_sheet = points.cols() == spatial_dimensions &&
+                                solid_share(points, own, wide, context) <= few &&
+                                solid_share(points, own, shell, context) > 0;
+    return is_thick_sheet ? wide : shell;
+}
+
+/// Analyses the first points, one for each of `rows`, among all the `points`. Without a radius,
+/// returns the furthest distance that it used.
+inline double analyze_points(const Data& points, std::span<const Index> rows, OptionalIndex count,
+                             double radius, LocalPca& result, const Context& context) {
+    const Neighborhood wanted{count.value_or(Neighborhood().k), square(radius) * (1 + 4 * epsilon),
+                              false};
+    check_neighborhood({points}, wanted, radius == infinity);
+    const LocalAxes axes(points, result);
+    Vector furthest = Vector::Zero(std::ssize(rows));
+    const auto sink = [&](Index i, const std::vector<Candidate>& neighbors) {
+        if (i >= std::ssize(rows)) return;
+        axes(i, rows[i], neighbors);
+        if (radius == infinity)
+            furthest[i] = std::max_element(neighbors.begin(), neighbors.end())->distance;
+    };
+    search_squared({points}, wanted, sink, context.phase("local axes"));
+    return std::sqrt(furthest.maxCoeff());
+}
+
+/// Analyses the first `n` of the `points`, each within its own body. Returns how far it looked.
+inline double analyze_bodies(const Data& points, Index n, LocalPca& result,
+                             const Context& context) {
+    const Components bodies = find_bodies(points, context);
+    std::vector<std::vector<Index>> members(bodies.count);
+    for (Index i = 0; i < points.rows(); ++i) members[bodies.labels[i]].push_back(i);
+    double reach = result.radius = 0;
+    for (const std::vector<Index>& rows : members) {
+        const Index own = std::ranges::lower_bound(rows, n) - rows.begin();
+        if (own == 0) continue;
+        const Data body = bodies.count == 1 ? points : points.select_rows(rows);
+        const double spacing = neighbor_spacing(body, PeriodicCell({}, body.cols()), context);
+        const double radius = body_radius(body, own, spacing, context);
+        analyze_points(body, std::span(rows).first(own), {}, radius, result, context);
+        result.radius = std::max(result.radius, radius);
+        reach = std::max({reach, radius, spacings_across_a_sheet * spacing});
     }
-
-private:
-    /// Up to three columns, with no allocation.
-    void in_space(Index i, const std::vector<Candidate>& neighbors) const {
-        const Index d = points_.cols(), count = std::ssize(neighbors) + 1;
-        Buffer<double> unused;
-        const ConstView all = points_.block({0, points_.rows()}, {0, d}, unused);
-        Eigen::Vector3d sum = Eigen::Vector3d::Zero(), offset = sum;
-        Eigen::Matrix3d scatter = Eigen::Matrix3d::Zero();
-        for (const Candidate neighbor : neighbors) {
-            const double *to = all.row(neighbor.id), *from = all.row(i);
-            offset << to[0] - from[0], d > 1 ? to[1] - from[1] : 0, d > 2 ? to[2] - from[2] : 0;
-            sum += offset;
-            scatter.noalias() += offset * offset.transpose();
-        }
-        scatter -= sum * sum.transpose() / double(count);
-        // Negated, the eigenvalues come in falling order, and the axes that the data lacks last.
-        const double beyond = scatter.trace() > 0 ? scatter.trace() : 1;
-        for (Index c = d; c < 3; ++c) scatter(c, c) = -beyond;
-        const Eigen::Matrix3d negated = -scatter;
-        Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d> eigen;
-        // The closed form loses digits as two eigenvalues meet.
-        const Eigen::Vector3d rough = eigen.computeDirect(negated).eigenvalues();
-        if (!(std::min(rough[1] - rough[0], rough[2] - rough[1]) > 1e-3 * beyond))
-            eigen.compute(negated);
-        const Eigen::Vector3d values = -eigen.eigenvalues();
-        record(i, count, {values.data(), std::size_t(d)}, eigen.eigenvectors());
-    }
-
-    void record(Index i, Index count, std::span<const double> scatter, ConstView axes) const {
-        const Index kept = result_.explained_variance.cols();
-        const auto variance = [&](Index c) {
-            return c < std::ssize(scatter) && count > 1
-                       ? std::max(scatter[c], 0.0) / double(count - 1)
-                       : 0;
-        };
-        double steepest = 0;
-        result_.dimension[i] = 0;
-        for (int c = 0; count > 2 && c < std::ssize(scatter); ++c)
-            if (const double fall = std::sqrt(variance(c)) - std::sqrt(variance(c + 1));
-                fall > steepest)
-                steepest = fall, result_.dimension[i] = c + 1;
-        for (Index c = 0; c < kept; ++c) {
-            const double sign = leading_sign(axes.col_range({c, c + 1}));
-            result_.explained_variance(i, c) = variance(c);
-            for (Index j = 0; j < points_.cols(); ++j)
-                result_.components(i * kept + c, j) = sign * axes(j, c);
-        }
-    }
-
-    const Data& points_;
-    LocalPca& result_;
-};
+    return reach;
+}
 
 }  // namespace detail
 
 /// Runs PCA on each row of `x` together with its neighbours.
 inline LocalPca local_pca(const Data& x, const LocalPcaOptions& options = {},
                           const Context& context = {}) {
+    using namespace detail;
     check_samples(x, context);
     const Index n = x.rows(), d = x.cols(),
                 kept = options.n_components.value_or(std::min<Index>(d, 16));
@@ -139,32 +120,30 @@ inline LocalPca local_pca(const Data& x, const LocalPcaOptions& options = {},
     require_memory(8 * double(n) * double(kept * (d + 1)), "The local axes",
                    "Ask for fewer components.");
     const PeriodicCell cell(options.cell, d);
-    const Data rows = d <= 3 ? Data::owning(x.dense()) : x;
-    LocalPca result{Eigen::VectorXi(n), uninitialized<Rows>(n, kept),
-                    uninitialized<Rows>(n * kept, d)};
-    result.radius = options.radius        ? *options.radius
-                    : options.n_neighbors ? infinity
-                                          : detail::automatic_radius(rows, cell, context);
-
+    const bool in_space = d <= spatial_dimensions;
+    const Data rows = in_space ? Data::owning(x.dense()) : x;
+    LocalPca result = LocalPca::sized(n, d, kept);
+    if (in_space && !options.radius && !options.n_neighbors) {
+        // About as many points as the widest sphere holds.
+        constexpr Index sphere_count = 64;
+        with_enough_images(rows, cell, sphere_count, [&](const Data& points) {
+            return analyze_bodies(points, n, result, context);
+        });
+        return result;
+    }
+    result.radius = options.radius ? *options.radius
+                    : options.n_neighbors
+                        ? infinity
+                        : shell_radius(rows, neighbor_spacing(rows, cell, context), context);
+    std::vector<Index> all(n);
+    std::iota(all.begin(), all.end(), 0);
     const auto analyze = [&](const Data& points) {
-        const Neighborhood wanted{options.n_neighbors.value_or(Neighborhood().k),
-                                  square(result.radius) * (1 + 4 * epsilon), false};
-        detail::check_neighborhood({points}, wanted, result.radius == infinity);
-        const detail::LocalAxes axes(points, result);
-        Vector furthest = Vector::Zero(n);
-        const auto sink = [&](Index i, const std::vector<Candidate>& neighbors) {
-            if (i >= n) return;
-            axes(i, neighbors);
-            if (result.radius == infinity)
-                furthest[i] = std::max_element(neighbors.begin(), neighbors.end())->distance;
-        };
-        detail::search_squared({points}, wanted, sink, context.phase("local axes"));
-        return std::sqrt(furthest.maxCoeff());
+        return analyze_points(points, all, options.n_neighbors, result.radius, result, context);
     };
     if (result.radius < infinity)
         analyze(cell.with_images(rows, result.radius * (1 + 1e-9)));
     else
-        detail::with_enough_images(rows, cell, *options.n_neighbors + 1, analyze);
+        with_enough_images(rows, cell, *options.n_neighbors + 1, analyze);
     return result;
 }
 
