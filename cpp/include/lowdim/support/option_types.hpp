@@ -30,21 +30,22 @@ class Callback;
 /// A user's function. Unlike `std::function`, its copies all call one object, which keeps its
 /// state.
 template <class Result, class... Arguments>
-class Callback<Result(Arguments...)> {
+class Callback<Result(Arguments...)> : public std::function<Result(Arguments...)> {
+    using Plain = std::function<Result(Arguments...)>;
+
 public:
     Callback() = default;
-    Callback(std::nullptr_t) {}
     template <class Function>
-        requires(!std::same_as<Function, Callback> &&
-                 std::is_invocable_r_v<Result, Function&, Arguments...>)
-    Callback(Function function) : shared_(std::make_shared<Plain>(std::move(function))) {}
-
-    explicit operator bool() const { return shared_ && *shared_; }
-    Result operator()(Arguments... arguments) const { return (*shared_)(arguments...); }
+        requires(!std::same_as<Function, Callback> && std::is_constructible_v<Plain, Function>)
+    Callback(Function function) : Plain(shared(std::move(function))) {}
 
 private:
-    using Plain = std::function<Result(Arguments...)>;
-    std::shared_ptr<const Plain> shared_;
+    static Plain shared(Plain function) {
+        if (!function) return {};
+        return [one = std::make_shared<Plain>(std::move(function))](Arguments... arguments) {
+            return (*one)(arguments...);
+        };
+    }
 };
 
 }  // namespace lowdim
