@@ -99,6 +99,13 @@ def test_asymmetry_passes_at_float32s_rounding_and_no_further(kind):
         model.fit(D * (1 + 1e-3 * np.tri(len(D))))
 
 
+def test_one_triangle_of_a_kernel_and_the_diagonal_of_a_graph():
+    model = lowdim.KernelPCA(2, kernel="precomputed")
+    assert np.array_equal(model.fit_transform(np.triu(np.exp(-D))), model.fit_transform(np.exp(-D)))
+    paths = lowdim.graph.shortest_paths
+    assert np.array_equal(paths(with_diagonal(np.nan)), paths(D))
+
+
 def test_weights_may_be_untidy_too():
     with np.errstate(divide="ignore"):
         weights = 1 / D

@@ -149,9 +149,10 @@ Matrix<T> shortest_paths(SparseView edges, const PathOptions& options = {},
     const Index n = edges.rows, count = options.sources ? std::ssize(*options.sources) : n;
     require(n > 0 && edges.cols == n, "the graph must be a square matrix, not ", n, " x ",
             edges.cols);
-    for (Index e = 0; e < edges.entries(); ++e)
-        require(edges.values[e] >= 0, "edge lengths cannot be negative or NaN, but one is ",
-                edges.values[e]);
+    for (Index v = 0; v < n; ++v)
+        for (Index e = edges.starts[v]; e < edges.starts[v + 1]; ++e)
+            require(edges.values[e] >= 0 || edges.indices[e] == v,
+                    "edge lengths cannot be negative or NaN, but one is ", edges.values[e]);
     for (const Index source : options.sources.value_or(std::vector<Index>()))
         require(source >= 0 && source < n, "source ", source, " is not among the ", n, " vertices");
     const bool all_pairs = !options.sources || options.method == PathMethod::floyd_warshall;

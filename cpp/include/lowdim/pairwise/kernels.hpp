@@ -104,8 +104,7 @@ inline Pairs kernel_values(const Data& a, const Data& b, const Kernel& kernel,
 /// The kernel among the rows of `x`. A precomputed one is symmetrised.
 inline Pairs kernel_values(const Data& x, const Kernel& kernel, const Context& context) {
     if (kernel.kind != KernelKind::precomputed) return kernel_values(x, x, kernel, context);
-    require_square(x, "kernel");
-    return symmetrized_pairs(x);
+    return given_kernel(x);
 }
 
 /// The kernel matrix of the rows of `x`.

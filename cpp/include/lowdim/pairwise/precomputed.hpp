@@ -135,6 +135,14 @@ inline Pairs cleaned(const Pairs& pairs, DistanceCleaner clean) {
 
 }  // namespace detail
 
+/// A given kernel, made symmetric: by mirroring if one triangle is empty, and else by averaging.
+inline Pairs given_kernel(const Data& values) {
+    require_square(values, "kernel");
+    const bool one_triangle =
+        detail::is_empty_triangle(values, true) != detail::is_empty_triangle(values, false);
+    return one_triangle ? detail::both_triangles(values) : symmetrized_pairs(values);
+}
+
 /// The given distances among some rows. Each row speaks for itself: they need not be symmetric.
 inline Pairs given_among(const Data& values, Gaps gaps = Gaps::refused, const char* name = "X") {
     require_square(values, "distance");
