@@ -200,10 +200,12 @@ def test_chunked_xarrays_and_data_frames(name, container):
     [lowdim.KernelPCA(2, kernel="rbf", n_landmarks=20), lowdim.ClassicalMDS(n_landmarks=20)],
     ids=repr,
 )
-def test_a_pickle_holds_no_graph_and_no_data(model):
+def test_showing_and_pickling_leave_the_graph_and_the_data_alone(model):
     X = sheet(20_000)[0]
     fitted = clone(model).fit(da.from_array(X, chunks=(5000, -1)))
-    stored = pickle.dumps(fitted)
+    with dask.config.set(scheduler=lambda *args, **kwargs: pytest.fail("it was computed")):
+        assert fitted._repr_mimebundle_()["text/html"]
+        stored = pickle.dumps(fitted)
     assert b"dask" not in stored
     assert len(stored) < 10_000
     assert np.array_equal(pickle.loads(stored).transform(X[:9]), fitted.transform(X[:9]))

@@ -22,11 +22,14 @@ def is_array(X: Any) -> bool:
 
 def labels_of(X: Any) -> Any:
     """A stand-in without rows, which has the collection's count and names of features."""
-    return X._meta if hasattr(X, "columns") else np.empty((0, by_rows(X).shape[1]))
+    cols = by_rows(X).shape[1]
+    return X._meta if hasattr(X, "columns") else np.empty((0, cols))
 
 
 def by_rows(X: Any) -> Any:
     """A Dask array, a data frame or a chunked xarray, as an array with whole rows in each block."""
+    if getattr(X, "ndim", 2) != 2:
+        raise ValueError(f"Expected a 2D array, but the Dask array has {X.ndim} dimensions.")
     if hasattr(X, "columns"):
         plain = all(isinstance(dtype, np.dtype) for dtype in X.dtypes)
         X = (X if plain else X.astype(np.float64)).to_dask_array()
@@ -34,8 +37,6 @@ def by_rows(X: Any) -> Any:
         X = X.data
     if not is_array(X):
         raise TypeError(f"Expected an array or a data frame, not a {type(X).__name__}.")
-    if X.ndim != 2:
-        raise ValueError(f"Expected a 2D array, but the Dask array has {X.ndim} dimensions.")
     if X.numblocks[1] > 1:
         X = X.map_blocks(_joinable, meta=X._meta)
     return X.rechunk({1: -1})

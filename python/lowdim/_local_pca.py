@@ -78,7 +78,7 @@ class LocalPCA(Estimator):
         if self.radius != "auto":
             options["radius"] = self.radius
         if self.cell is not None:
-            cell = np.ma.filled(np.ma.asarray(self.cell, dtype=float), np.nan)
+            cell: Array = np.ma.filled(np.ma.asarray(self.cell, dtype=float), np.nan)
             options["cell"] = np.diag(cell) if cell.ndim == 1 else cell
         fit = core.local_pca(X, options, context)
         self.dimension_, self.radius_ = fit["dimension"], fit["radius"]

@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from time import perf_counter
 from typing import Any
 
-from tqdm.std import TqdmDefaultWriteLock, tqdm
+from tqdm.std import TqdmDefaultWriteLock, tqdm  # type: ignore[attr-defined]
 
 from ._config import thread_count
 from ._types import Context
