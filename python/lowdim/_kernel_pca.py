@@ -34,7 +34,7 @@ class KernelPCA(Embedder):
         How many components to keep, at most one per row. None keeps all with a positive eigenvalue.
     kernel : str or callable, default="linear"
         "linear", "poly", "rbf", "laplacian", "sigmoid", "cosine", "precomputed", or a function of
-        two rows. An indefinite kernel yields its positive spectrum.
+        two rows. An indefinite kernel yields its positive spectrum, or an error if it has none.
     gamma : float or None, default=None
         The scale of "poly", "rbf", "laplacian" and "sigmoid". None means 1 / n_features.
     degree : float, default=3

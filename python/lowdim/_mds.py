@@ -44,7 +44,8 @@ class MDS(Scaling):
         Another spelling of `metric`.
     metric : str, callable or bool, default="euclidean"
         Any scikit-learn metric, or "precomputed" for a symmetric matrix, in which NaN means
-        missing (and so does zero, in ordinal MDS). A bool is another spelling of `metric_mds`.
+        missing (and so does zero in ordinal MDS, except between repeated samples). A bool is
+        another spelling of `metric_mds`.
     metric_params : dict or None, default=None
         Keywords for the metric.
     normalized_stress : bool or "auto", default="auto"
