@@ -5,7 +5,15 @@ import dask.array as da
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from helpers import assert_close, assert_close_up_to_signs, orthogonal, with_singular_values
+from helpers import (
+    assert_close,
+    assert_close_up_to_signs,
+    assert_orthonormal,
+    orthogonal,
+    with_singular_values,
+)
+from hypothesis import given
+from hypothesis import strategies as st
 from lowdim import MDS, PCA, ClassicalMDS, IncrementalPCA, KernelPCA
 from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits, load_wine
@@ -84,6 +92,24 @@ def test_null_directions_whiten_to_zero(kind, shape, dtype, route, rng):
     assert model.noise_variance_ == 0
     if route != "randomized":
         assert ROUTES[route](X, 8).noise_variance_ == 0
+
+
+@each_route
+@given(seed=st.integers(0, 9999))
+def test_a_table_of_all_kinds_of_columns(route, seed):
+    rng = np.random.default_rng(seed)
+    n, real = rng.choice([40, 300]), rng.integers(2, 9)
+    small = rng.normal(size=(n, real)) * 10.0 ** rng.integers(-3, 4, real)
+    time = 1.7e12 + np.cumsum(rng.random(n)) * 10.0 ** rng.integers(8, 13)
+    copies = small[:, rng.integers(0, real, rng.choice([2, 150]))]
+    X = rng.permutation(np.c_[small, time, copies, np.full((n, 3), 0.1), np.zeros(n)], axis=1)
+    k = rng.integers(1, real + 5)
+    model = ROUTES[route](X, k, whiten=True)
+    expected = variances_beside(time, np.c_[small, copies])[: min(k - 1, real)]
+    np.testing.assert_allclose(model.explained_variance_[1 : real + 1], expected, rtol=1e-6)
+    assert_close(model.transform(X).std(0, ddof=1), np.arange(k) <= real, 1e-6)
+    assert (model.noise_variance_ > 1e-20) == (k <= real)
+    assert_orthonormal(model.components_.T, 1e-10)
 
 
 @pytest.mark.parametrize("route", ["auto", "sparse", "streamed", "dask"])

@@ -81,9 +81,26 @@ inline void refine_scales(const RowPasses& m, Eigenpairs& pairs, Index fresh,
         // An SVD can also give a real value as zero, if its column is dwarfed.
         const bool dwarfed = m.rounding.least_column() < dwarfed_share * pairs.values[0] &&
                              !is_rounding(m, pairs, good - 1);
-        if (good == size || (settled && !dwarfed)) return;
+        if (good == size || (settled && !dwarfed)) break;
         refine_tail(m, pairs, good, context.phase("small components"));
     }
+    // A value just above the rounding, and far below the last real one, may be what is left of a
+    // lean, or of the noise of the vectors that it was computed with.
+    constexpr double doubtful = 1e8;
+    for (Index i = 1, last_real = 0; i < size; ++i) {
+        const double value = pairs.values[i], level = m.rounding.along(pairs.vectors.col(i));
+        if (value <= level) continue;
+        if (value < doubtful * level && value < trusted_when_squared * pairs.values[last_real])
+            return refine_tail(m, pairs, last_real + 1, context.phase("small components"));
+        last_real = i;
+    }
+}
+
+/// (I - left right^T) B. It is applied twice, since once leaves eps times what it removed.
+inline Rows without(const Columns& left, const Columns& right, Rows b, const Context& context) {
+    for (int pass = 0; pass < 2 && left.cols() > 0; ++pass)
+        multiply(left, product(right.transpose(), b, context), b, context, subtract_product);
+    return b;
 }
 
 /// Takes some known eigenvectors H out of S, as P^T S P with P = I - H (H^T S H)^-1 (S H)^T. Since
@@ -117,13 +134,6 @@ public:
     }
 
 private:
-    /// Twice, since once leaves eps times what it removed.
-    static Rows without(const Columns& left, const Columns& right, Rows b, const Context& context) {
-        for (int pass = 0; pass < 2 && left.cols() > 0; ++pass)
-            multiply(left, product(right.transpose(), b, context), b, context, subtract_product);
-        return b;
-    }
-
     Columns vectors_, duals_;
 };
 
@@ -134,12 +144,13 @@ inline void polish(const RowPasses& m, PrincipalAxes& axes, double share, const 
     constexpr double longest_step = 1e-6;
     const Vector found = axes.values.head(axes.vectors.cols());
     if (found.size() == m.scatter.size || axes.total - found.sum() >= share * axes.total) return;
-    const Index count = trusted_count(found, trusted_when_squared);
+    Index count = 0;
+    while (count < found.size() && !is_rounding(m, axes, count)) ++count;
+    if (count == 0) return;
     Rows step = m.scatter.apply(axes.vectors.leftCols(count), context) *
                 found.head(count).cwiseInverse().asDiagonal();
     step -= axes.vectors.leftCols(count);
-    multiply(axes.vectors, product(axes.vectors.transpose(), step, context), step, context,
-             subtract_product);
+    step = without(axes.vectors, axes.vectors, std::move(step), context);
     for (Index c = 0; c < count; ++c)
         if (step.col(c).norm() < longest_step) axes.vectors.col(c) += step.col(c);
 }
