@@ -45,7 +45,10 @@ void check_route(const char* name, const std::function<std::pair<Rows, Rows>(con
     const auto [fitted, placed] =
         run({.threads = 1, .progress = [&](const Progress&) { return ++polls; }});
     check(same(placed, fitted.topRows(placed.rows()), tolerance), name, __FILE__, __LINE__);
-    check(same(run({.threads = 3}).first, fitted), name, __FILE__, __LINE__);
+    const auto on_the_calling_thread = [caller = std::this_thread::get_id()](const Progress&) {
+        return std::this_thread::get_id() == caller;
+    };
+    check(same(run({3, on_the_calling_thread}).first, fitted), name, __FILE__, __LINE__);
     for (const int threads : {1, 3}) {
         Index left = threads == 1 ? polls / 3 : 3;
         const Context impatient{threads, [&](const Progress&) { return --left > 0; }};

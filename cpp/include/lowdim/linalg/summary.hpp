@@ -225,7 +225,7 @@ inline void check_summary(const Summary& s) {
                 s.n_components.value_or(0) >= 0 && s.squares.size() == d &&
                 s.mean_remainder.size() == d && s.matrix.cols() == d &&
                 (s.form != SummaryForm::scatter || s.matrix.rows() == d) && s.mean.allFinite() &&
-                s.squares.allFinite() && s.squares.minCoeff() >= 0 && s.matrix.allFinite(),
+                s.squares.allFinite() && s.squares.minCoeff() >= 0 && std::isfinite(s.matrix.sum()),
             "the summary is damaged: its arrays do not fit together, or are not finite");
 }
 

@@ -7,6 +7,13 @@
 
 namespace lowdim::detail {
 
+/// Twins' rows come from the same arithmetic, so they differ by a few float32 roundings at most.
+inline constexpr double twin_tolerance = 1e-5;
+
+inline bool is_nearly_zero(double value, double typical) {
+    return value <= twin_tolerance * typical;
+}
+
 /// One row of dissimilarities, to be compared with others.
 class KnownDissimilarities {
 public:
@@ -17,8 +24,6 @@ public:
             if (const double value = row(k); is_known(value)) known_.push_back({value, k});
     }
 
-    bool is_zero(double value) const { return value <= tolerance * typical_; }
-
     /// Whether no entry that both rows have differs, and they share at least half of their entries.
     template <class Row>
     bool agree_with(Row&& other) const {
@@ -26,7 +31,7 @@ public:
         for (const auto [own, k] : known_) {
             const double theirs = other(k);
             if (!is_known(theirs)) continue;
-            if (std::abs(own - theirs) > tolerance * std::max(own, typical_)) return false;
+            if (std::abs(own - theirs) > twin_tolerance * std::max(own, typical_)) return false;
             ++shared;
         }
         if (2 * shared < std::ssize(known_)) return false;
@@ -36,11 +41,7 @@ public:
     }
 
 private:
-    /// Twins' rows come from the same arithmetic, so they differ by a few float32 roundings at
-    /// most.
-    static constexpr double tolerance = 1e-5;
-
-    bool is_known(double value) const { return value > tolerance * typical_; }
+    bool is_known(double value) const { return value > twin_tolerance * typical_; }
 
     Index n_;
     double typical_;
@@ -56,13 +57,12 @@ inline Components find_twins(const SymmetricTiles& delta, const Context& context
     };
     const double typical = typical_value(Pairs{n, n, fill});
     const auto row_of = [&](Index i) { return [&delta, i](Id k) { return delta(i, k); }; };
-    const KnownDissimilarities none(0, typical, row_of(0));
     std::vector<Id> twin_of = identity_order(n);
     parallel_ranges(context, n, 16, [&](Range rows) {
         for (Index i = rows.begin; i < rows.end; ++i) {
             std::optional<KnownDissimilarities> own;
             for (Id j = 0; j < i && twin_of[i] == i; ++j) {
-                if (!none.is_zero(delta(i, j))) continue;
+                if (!is_nearly_zero(delta(i, j), typical)) continue;
                 if (!own) own.emplace(n, typical, row_of(i));
                 if (own->agree_with(row_of(j))) twin_of[i] = j;
             }
@@ -82,7 +82,7 @@ inline Id twin_among(const Pairs& training, double typical, const double* row) {
             training.fill({j, j + 1}, {k, k + 1}, {&value, 1, 1, 1});
             return value;
         };
-        if (own.is_zero(row[j]) && own.agree_with(theirs)) return j;
+        if (is_nearly_zero(row[j], typical) && own.agree_with(theirs)) return j;
     }
     return -1;
 }

@@ -115,7 +115,7 @@ inline Index tsne_neighbor_count(const Search& search, const Metric& metric, dou
     if (metric.kind != MetricKind::precomputed || !graph) return wanted;
     Index fewest = wanted;
     for (Index i = 0; i < graph->rows; ++i) {
-        if (graph->entries(i) < enough) return wanted;
+        if (graph->entries(i) < enough) return std::min(wanted, enough);
         const bool has_itself =
             search.is_self() && std::ranges::binary_search(graph->columns(i), i);
         fewest = std::min(fewest, graph->entries(i) - has_itself);
