@@ -111,20 +111,18 @@ private:
     }
 
     double norm() const { return ritz_.values.cwiseAbs().maxCoeff(); }
+    double rounding() const { return std::max(8 * epsilon * norm(), options_.noise * scale_); }
     double allowed_residual(Index i) const {
-        return std::max({options_.tolerance * std::abs(ritz_.values[i]), 8 * epsilon * norm(),
-                         options_.noise * scale_});
+        return std::max(options_.tolerance * std::abs(ritz_.values[i]), rounding());
     }
-
     /// How far the rounding of many restarts can move a value that has converged.
-    double drift(Index i) const { return allowed_residual(i) + 100 * std::max(8 * epsilon * norm(), options_.noise * scale_); }
+    double drift(Index i) const { return allowed_residual(i) + 100 * rounding(); }
 
     bool may_hide_copies() const {
         const Vector& values = ritz_.values;
         for (Index i = 0; i + block_ < k_; ++i) {
             const double blur = 1e-8 * std::abs(values[i]) + 100 * allowed_residual(i);
-            if (values[i] - values[i + block_ - 1] <= blur &&
-                values[i] - values[k_ - 1] > drift(i))
+            if (values[i] - values[i + block_ - 1] <= blur && values[i] - values[k_ - 1] > drift(i))
                 return true;
         }
         return false;
