@@ -113,8 +113,9 @@ inline PcaFit pca_from_passes(const Summary& summary, const JoinedPasses& joined
     // Such a pass is dear, so it takes wide blocks, and convergence is checked after each.
     constexpr double pass_cost = 1e12;
     constexpr Index pass_width = 16;
+    const SymmetricOperator scatter{d, joined.scatter_times, pass_cost};
     const RowPasses passes{
-        {d, joined.scatter_times, pass_cost},
+        scatter,
         [&](const Columns& b, const Context& c) { return Qr(joined.factor_times(b, c), c).r(); },
         moments.rounding};
     const Context phase = context.phase("eigenvectors");
