@@ -15,10 +15,14 @@ from helpers import ROOT, assert_close
 from lowdim._dispatch import instruction_set
 
 EIGEN = os.environ.get("Eigen3_ROOT") or distribution("cmeel-eigen").locate_file("cmeel.prefix")  # noqa: SIM112
-FLAGS = (
-    "-O1 -Wall -Wextra"
-    + {"baseline": "", "avx2": " -march=x86-64-v3", "avx512": " -march=x86-64-v4"}[instruction_set]
-)
+LEVEL_FLAGS = {
+    "baseline": "",
+    "avx2": "-march=x86-64-v3",
+    # GCC 12's own AVX-512 header raises these, and Clang knows only one of them.
+    "avx512": "-march=x86-64-v4 -Wno-uninitialized -Wno-unknown-warning-option "
+    "-Wno-maybe-uninitialized",
+}
+FLAGS = f"-O1 -Wall -Wextra {LEVEL_FLAGS[instruction_set]}"
 CMAKE = [sys.executable, "-m", "cmake"]
 
 
