@@ -143,7 +143,9 @@ inline ApproximateNeighbors approximate_neighbors(const Data& x, Index k, const 
             (result.distances.row(halves[1][s]).array() <= checking.distances(s, k) * (1 + 1e-12))
                 .count();
     result.recall = double(hits) / double(sample_size * k);
-    if (kind == MetricKind::euclidean) result.distances = result.distances.cwiseSqrt();
+    // The exact search's root: Eigen 3.4's differs from it under AVX-512.
+    if (kind == MetricKind::euclidean)
+        result.distances = result.distances.unaryExpr([](double d) { return std::sqrt(d); });
     if (angular) result.distances /= 2;
     return result;
 }
