@@ -35,7 +35,8 @@ double arithmetic_limit(Index steps) {
     volatile double sink = 0.999;
     const double time = seconds([&] {
         sink = 0.999 + 1e-30 * parallel_sum(context, tasks, 1, [&](Range) {
-                           Vec<T> sums[chains], factor = T(sink);
+                           Vec<T> sums[chains];
+                           Vec<T> factor = T(sink);
                            for (int c = 0; c < chains; ++c) sums[c] = T(c);
                            for (Index step = 0; step < steps; ++step) {
                                LOWDIM_UNROLL for (int c = 0; c < chains; ++c) sums[c] =
@@ -72,8 +73,10 @@ void report(const char* name, const std::string& size, double time, double amoun
 
 int main(int argc, char** argv) {
     std::set<std::string> chosen(argv + 1, argv + argc);
-    const Index shrink = chosen.erase("--quick") ? 10 : 1, side = 2000 / shrink,
-                n = 10'000 / shrink, d = 50;
+    const Index shrink = chosen.erase("--quick") ? 10 : 1;
+    const Index side = 2000 / shrink;
+    const Index n = 10'000 / shrink;
+    const Index d = 50;
     const Limit doubles{arithmetic_limit<double>(2'000'000 / shrink), "GFLOP/s"};
     const Limit floats{arithmetic_limit<float>(2'000'000 / shrink), "GFLOP/s"};
     const Limit memory{memory_limit(60'000'000 / shrink), "GB/s"};
@@ -81,9 +84,13 @@ int main(int argc, char** argv) {
                 context.thread_count(), doubles.rate / 1e9, floats.rate / 1e9, memory.rate / 1e9);
 
     Random random;
-    const Rows a = random.matrix(side, side), x = random.matrix(n, d), plane = random.matrix(n, 2);
-    const double cube = std::pow(double(side), 3), pairs = double(n) * double(n) / 2;
-    const std::string order = message("order ", side), rows = message(n, " x ", d);
+    const Rows a = random.matrix(side, side);
+    const Rows x = random.matrix(n, d);
+    const Rows plane = random.matrix(n, 2);
+    const double cube = std::pow(double(side), 3);
+    const double pairs = double(n) * double(n) / 2;
+    const std::string order = message("order ", side);
+    const std::string rows = message(n, " x ", d);
     const Kernel rbf{KernelKind::rbf};
     // The amounts count the work that the textbook method needs, so a shortcut can pass 100%.
     const std::pair<const char*, std::function<void(const char*)>> kernels[] = {

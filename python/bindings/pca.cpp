@@ -48,7 +48,8 @@ void bind_pca(py::module_& m) {
         return summary_fields(released([&] { return with_rows(std::move(summary), x, context); }));
     });
     m.def("merged", [](const py::dict& first, const py::dict& second, const Context& context) {
-        Summary a = read_summary(first), b = read_summary(second);
+        Summary a = read_summary(first);
+        Summary b = read_summary(second);
         return summary_fields(released([&] { return merged(std::move(a), b, context); }));
     });
     m.def("pca_from_summary", [](const py::dict& stored, const py::dict& fields,

@@ -6,7 +6,10 @@
 inline int failures = 0;
 
 inline void check(bool holds, const char* text, const char* file, int line) {
-    if (!holds) ++failures, std::cerr << file << ':' << line << ": failed: " << text << '\n';
+    if (!holds) {
+        ++failures;
+        std::cerr << file << ':' << line << ": failed: " << text << '\n';
+    }
 }
 
 /// Whether `work` throws an `Expected` whose message contains `phrase`.

@@ -66,7 +66,9 @@ void check_route(const char* name, const std::function<std::pair<Rows, Rows>(con
         tolerance)
 
 void test_routes() {
-    const Rows x = sheet(263, 11), few = sheet(141, 3), wide = Random().matrix(71, 150);
+    const Rows x = sheet(263, 11);
+    const Rows few = sheet(141, 3);
+    const Rows wide = Random().matrix(71, 150);
     Rows deficient = wide.transpose();
     deficient.col(3) = deficient.col(4);
     deficient.col(5).setOnes();
@@ -105,14 +107,15 @@ void test_routes() {
 }
 
 void test_analysis() {
-    const Rows x = sheet(263, 11), space = x.leftCols(3);
+    const Rows x = sheet(263, 11);
+    const Rows space = x.leftCols(3);
     CHECK((local_pca(x, {.n_neighbors = 9}).dimension.array() <= 2).all());
     CHECK(local_pca(space, {.cell = 4 * Rows::Identity(3, 3)}).dimension.maxCoeff() == 2);
     CHECK(trustworthiness(x, space) > 0.99 && stress(x, space) < 0.01);
     for (const SummaryForm form :
          {SummaryForm::scatter, SummaryForm::factor, SummaryForm::low_rank}) {
-        const Summary first = with_rows({form, 5}, x.topRows(4)),
-                      rest = with_rows({form, 5}, x.bottomRows(259));
+        const Summary first = with_rows({form, 5}, x.topRows(4));
+        const Summary rest = with_rows({form, 5}, x.bottomRows(259));
         CHECK(same(pca_from_summary(merged(first, rest), {2}).components, pca(x, {2}).components,
                    1e-6));
     }
@@ -142,7 +145,8 @@ void test_options() {
     CHECK(same(tsne(x, mapping).embedding, x.leftCols(2), 1e-6));
 
     // A callback's state runs on through the phases of a call.
-    Index polls = 0, counted = 0;
+    Index polls = 0;
+    Index counted = 0;
     const auto counter = [&, own = Index(0)](const Progress&) mutable {
         ++polls;
         counted = ++own;
@@ -157,8 +161,8 @@ void test_mixed_summaries() {
     x.col(0) *= 5;
     x.col(1).tail(300) *= 1e10;
     const Summary empty{.n_components = 2};
-    const Summary calm = with_rows(empty, x.topRows(600)),
-                  steep = with_rows(empty, x.bottomRows(300));
+    const Summary calm = with_rows(empty, x.topRows(600));
+    const Summary steep = with_rows(empty, x.bottomRows(300));
     CHECK(calm.form == SummaryForm::scatter && steep.form == SummaryForm::factor);
     const double expected = pca(x, {2}).explained_variance[1];
     for (const Summary& both : {merged(calm, steep), merged(steep, calm)})

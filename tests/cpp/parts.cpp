@@ -13,7 +13,8 @@ namespace {
 /// The gradient of the divergence, pair by pair from its definition.
 Rows exact_gradient(const Affinities& p, const Rows& y, double exaggeration) {
     const double dof = double(degrees_of_freedom(y.cols()));
-    Rows pull = Rows::Zero(y.rows(), y.cols()), push = pull;
+    Rows pull = Rows::Zero(y.rows(), y.cols());
+    Rows push = pull;
     const auto closeness = [&](Index i, Index j) {
         return 1 / (1 + (y.row(i) - y.row(j)).squaredNorm() / dof);
     };
@@ -43,7 +44,8 @@ void test_tree_forces() {
         BarnesHutObjective<Dims> objective(joint_affinities(neighbors, context), angle, context);
         // The later maps share nothing with the first, so the refitted tree is as loose as can be.
         for (const double size : {30.0, 5.0, 1e-3}) {
-            Points y = (size * random.matrix(n, Dims)).cast<float>(), gradient(n, Dims);
+            Points y = (size * random.matrix(n, Dims)).cast<float>();
+            Points gradient(n, Dims);
             y.bottomRows(40).rowwise() = y.row(0).eval();
             for (const double exaggeration : {0.0, 12.0}) {
                 objective.gradient(y, exaggeration, true, gradient, context);
@@ -73,7 +75,10 @@ void test_abandoning_work() {
     CHECK(abandonable({}, [] { return 7; }) == 7);
 #ifdef _OPENMP
     const auto gate = std::make_shared<std::promise<void>>();
-    const auto wait = [gate, opened = gate->get_future().share()] { return opened.wait(), 0; };
+    const auto wait = [gate, opened = gate->get_future().share()] {
+        opened.wait();
+        return 0;
+    };
     CHECK(throws<Cancelled>(
         [&] { abandonable({.progress = [](const Progress&) { return false; }}, wait); }));
     gate->set_value();
@@ -105,7 +110,8 @@ void test_offsets_past_32_bits() {
         return mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     };
-    const Index stride = 70'000'000, n = 70;
+    const Index stride = 70'000'000;
+    const Index n = 70;
     const View<std::uint8_t> rows(static_cast<std::uint8_t*>(reserve(n * stride)), n, 1, stride);
     for (Index i = 0; i < n; ++i) rows(i, 0) = std::uint8_t(3 * i);
     CHECK(summarize_columns(rows, {}).mean[0] == 1.5 * (n - 1));

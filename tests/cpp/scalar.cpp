@@ -8,7 +8,9 @@ template <class T>
 void test_masks() {
     using Lane = lowdim::Vec<T>;
     static_assert(Lane::size == 1);
-    const Lane yes = Lane(1) < Lane(2), no = Lane(2) <= Lane(1), value = T(-0.3);
+    const Lane yes = Lane(1) < Lane(2);
+    const Lane no = Lane(2) <= Lane(1);
+    const Lane value = T(-0.3);
     CHECK((yes & value).first() == T(-0.3) && (value & yes).first() == T(-0.3));
     CHECK((no & value).first() == 0 && ((no | yes) & value).first() == T(-0.3));
     CHECK(select(yes, value, Lane(5)).first() == T(-0.3) &&

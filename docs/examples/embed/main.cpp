@@ -14,7 +14,8 @@ int main() {
         const double angle = 3 * std::fmod(0.7548776662 * i + std::sin(i) / 9 + 1, 1.0);
         points.row(i) << std::cos(angle), std::sin(angle), 1.5 * std::fmod(0.5698402910 * i, 1.0);
     }
-    const Eigen::MatrixXd X = points.topRows(300), new_rows = points.bottomRows(1);
+    const Eigen::MatrixXd X = points.topRows(300);
+    const Eigen::MatrixXd new_rows = points.bottomRows(1);
     std::cout.precision(15);
 
     auto pca = lowdim::pca(X, {.n_components = 2});

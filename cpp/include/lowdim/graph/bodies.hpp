@@ -24,7 +24,8 @@ inline constexpr double steps_per_octave = 64;
 
 /// Row s has the links that are s steps longer than the shortest, as (one end, the other end).
 inline Sparse links_by_length(const Neighbors& nearest, const Context& context) {
-    const Index n = nearest.indices.rows(), k = nearest.indices.cols();
+    const Index n = nearest.indices.rows();
+    const Index k = nearest.indices.cols();
     const double shortest = std::log2(nearest.distances.minCoeff());
     const auto step = [&](double length) {
         return Index(steps_per_octave * (std::log2(length) - shortest));
@@ -51,7 +52,8 @@ inline bool exceeds(double steps, double factor) {
 /// A growing set of points, with the lengths of its links in steps.
 struct Body {
     Index size = 1;
-    double longest = 0, sum = 0;
+    double longest = 0;
+    double sum = 0;
 
     double mean() const { return sum / double(size - 1); }
     /// Warmth makes the longest of many equal bonds too long, so they are measured by their mean.
@@ -81,9 +83,11 @@ inline Components bodies_of_distinct(ConstView x, const Neighbors& nearest,
         for (Index step = 0; step < links.rows(); ++step)
             for (Index e = links.starts[step]; e < links.starts[step + 1]; ++e) {
                 if (e % 65536 == 0) context.poll();
-                const Id i = links.indices[e], j = Id(links.values[e]);
+                const Id i = links.indices[e];
+                const Id j = Id(links.values[e]);
                 if (sets.find(i) == sets.find(j)) continue;
-                const Body a = bodies[sets.find(i)], b = bodies[sets.find(j)];
+                const Body a = bodies[sets.find(i)];
+                const Body b = bodies[sets.find(j)];
                 if (!may_join(a, b, i, j, double(step))) continue;
                 sets.join(i, j);
                 bodies[sets.find(i)] = {a.size + b.size, double(step),
@@ -96,7 +100,8 @@ inline Components bodies_of_distinct(ConstView x, const Neighbors& nearest,
         };
         if (!is_gap(least_gap)) return true;
         constexpr double equal_links = 1.05;
-        const double own = nearest.distances(i, 0), other = nearest.distances(j, 0);
+        const double own = nearest.distances(i, 0);
+        const double other = nearest.distances(j, 0);
         return !is_gap(least_gap_in_a_lattice) && std::min(a.size, b.size) >= least_body &&
                std::max(own, other) < equal_links * std::min(own, other) &&
                is_flat_towards(x, nearest, i, j) && is_flat_towards(x, nearest, j, i);
@@ -122,7 +127,8 @@ inline Components find_bodies(const Data& x, const Context& context) {
                                           context);
     // Duplicates would crowd out the links.
     const std::vector<Id> first = matching_rows(x, x, context);
-    std::vector<Index> distinct, place(n);
+    std::vector<Index> distinct;
+    std::vector<Index> place(n);
     for (Index i = 0; i < n; ++i) {
         place[i] = first[i] == i ? std::ssize(distinct) : place[first[i]];
         if (first[i] == i) distinct.push_back(i);

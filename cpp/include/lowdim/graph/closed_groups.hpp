@@ -11,8 +11,10 @@ namespace lowdim {
 /// point not yet seen, only the last start in a part can be that point.
 inline std::vector<char> has_several_closed_groups(SparseView backward, const Components& parts) {
     const Index n = backward.rows;
-    std::vector<Id> queue(n + 1), last_start(parts.count);
-    std::vector<char> seen(n, false), several(parts.count, false);
+    std::vector<Id> queue(n + 1);
+    std::vector<Id> last_start(parts.count);
+    std::vector<char> seen(n, false);
+    std::vector<char> several(parts.count, false);
     const auto search_from = [&](Id start) {
         seen[start] = true;
         queue[0] = start;

@@ -31,17 +31,24 @@ public:
 
     /// The distance of every vertex from a source that enters the graph at the `seeds`.
     const std::vector<double>& run(SparseView graph, std::span<const Seed> seeds, double step) {
-        graph_ = graph, rate_ = step > 1e-300 ? 1 / step : 0, last_ = 0, filled_ = 0;
+        graph_ = graph;
+        rate_ = step > 1e-300 ? 1 / step : 0;
+        last_ = 0;
+        filled_ = 0;
         distances_.assign(graph.rows, infinity);
         for (std::vector<Seed>& bucket : buckets_) bucket.clear();
         for (const Seed seed : seeds)
-            if (seed.distance < distances_[seed.vertex])
-                distances_[seed.vertex] = std::abs(seed.distance), file(seed);
+            if (seed.distance < distances_[seed.vertex]) {
+                distances_[seed.vertex] = std::abs(seed.distance);
+                file(seed);
+            }
         for (Index taken = 0; !buckets_[0].empty() || refill(); batch_.clear()) {
             batch_.swap(buckets_[0]);
             // Regions whose edges are far shorter than the step would repeat without end.
-            if (rate_ > 0 && (taken += std::ssize(batch_)) > 8 * graph.rows)
-                return batch_.clear(), run(graph, seeds, 0);
+            if (rate_ > 0 && (taken += std::ssize(batch_)) > 8 * graph.rows) {
+                batch_.clear();
+                return run(graph, seeds, 0);
+            }
             take_batch();
         }
         return distances_;
@@ -83,17 +90,20 @@ private:
         Index found = 0;
         for (Index i = 0; i < count; ++i) {
             const Index ahead = graph_.starts[batch_[std::min(i + 8, count - 1)].vertex];
-            prefetch(graph_.indices + ahead), prefetch(graph_.indices + ahead + 11);
-            prefetch(graph_.values + ahead), prefetch(graph_.values + ahead + 8);
-            const Index first = graph_.starts[batch_[i].vertex],
-                        last = graph_.starts[batch_[i].vertex + 1];
+            prefetch(graph_.indices + ahead);
+            prefetch(graph_.indices + ahead + 11);
+            prefetch(graph_.values + ahead);
+            prefetch(graph_.values + ahead + 8);
+            const Index first = graph_.starts[batch_[i].vertex];
+            const Index last = graph_.starts[batch_[i].vertex + 1];
             if (found + last - first > std::ssize(improved_))
                 improved_.resize(2 * (found + last - first));
             Id* const improved = improved_.data();
             const double own = distances[batch_[i].vertex];
             for (Index e = first; e < last; ++e) {
                 const Id other = improved[found] = graph_.indices[e];
-                const double through = own + graph_.values[e], before = distances[other];
+                const double through = own + graph_.values[e];
+                const double before = distances[other];
                 distances[other] = std::min(before, through);
                 found += through < before;
             }
@@ -115,7 +125,8 @@ private:
     std::vector<Seed> batch_;
     std::vector<Id> improved_;
     double rate_ = 0;
-    std::uint64_t last_ = 0, filled_ = 0;
+    std::uint64_t last_ = 0;
+    std::uint64_t filled_ = 0;
 };
 
 }  // namespace lowdim

@@ -36,7 +36,8 @@ inline void floyd_warshall(SymmetricTiles& d, const Context& context) {
     std::vector<PackedFactor<double>> packed(d.side());
     for (Index k = 0; k < d.side(); ++k) {
         const Context step = context.at(double(k) / double(d.side()));
-        const View<double> pivot = d.tile(k, k).view(), p = panel.leftCols(pivot.cols);
+        const View<double> pivot = d.tile(k, k).view();
+        const View<double> p = panel.leftCols(pivot.cols);
         detail::close_block(pivot);
         const PackedFactor<double> closed(pivot);
         parallel_for(step, d.side(), [&](Index i) {

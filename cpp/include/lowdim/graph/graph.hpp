@@ -11,7 +11,8 @@ namespace lowdim {
 /// The undirected graph with an edge wherever `directed` has one either way, at the smaller of the
 /// two lengths. Loops are dropped; zero-length edges are kept. Columns ascend within each row.
 inline Sparse undirected(SparseView directed, const Context& context) {
-    const Sparse backward = transpose(directed, context), forward = transpose(backward, context);
+    const Sparse backward = transpose(directed, context);
+    const Sparse forward = transpose(backward, context);
     Sparse graph{directed.cols};
     graph.reserve(2 * directed.entries());
     for (Index i = 0; i < directed.rows; ++i) {
@@ -43,7 +44,8 @@ public:
     explicit UnionFind(Index n) : parent_(identity_order(n)) {}
 
     void join(Id a, Id b) {
-        a = find(a), b = find(b);
+        a = find(a);
+        b = find(b);
         parent_[std::max(a, b)] = std::min(a, b);
     }
     Components components() {
@@ -89,7 +91,8 @@ inline Sparse joined_at_closest_points(SparseView graph, Components parts, const
                    message("Joining ", parts.count, " components"),
                    "Use more neighbours or a larger radius.");
     // A pair is measured from its later component, so the largest is made the first.
-    std::vector<Index> sizes(parts.count, 0), outside;
+    std::vector<Index> sizes(parts.count, 0);
+    std::vector<Index> outside;
     for (const Id label : parts.labels) ++sizes[label];
     const Id largest = Id(std::ranges::max_element(sizes) - sizes.begin());
     for (Index i = 0; Id& label : parts.labels) {
@@ -161,8 +164,11 @@ inline Index breadth_first(SparseView graph, std::vector<Id>& queue, Index head,
 /// through the graph as a front.
 inline std::vector<Id> locality_order(SparseView graph, Index run, const Context& context) {
     const Id n = Id(graph.rows);
-    std::vector<char> seen(n, false), placed(n, false);
-    std::vector<Id> front(n + 1), order, reached_from(n, -1);
+    std::vector<char> seen(n, false);
+    std::vector<char> placed(n, false);
+    std::vector<Id> front(n + 1);
+    std::vector<Id> order;
+    std::vector<Id> reached_from(n, -1);
     for (Index v = 0, tail = 0; v < n; ++v) {
         if (std::exchange(seen[v], true)) continue;
         front[tail] = Id(v);

@@ -16,7 +16,8 @@ public:
 
     /// Starts a search in which the caller fills in the final labels of the first `known` vertices.
     void reset(SparseView graph, Index known = 0) {
-        graph_ = graph, known_ = known;
+        graph_ = graph;
+        known_ = known;
         labels_.reserve(graph.rows * width);
         std::fill(labels(known), labels(graph.rows), infinity);
         seeds_.clear();
@@ -45,7 +46,10 @@ public:
             if (work > budget) return dijkstra();
             changed = false;
             for (const Id v : order_)
-                if (dirty_[v]) ++work, changed |= relax(v);
+                if (dirty_[v]) {
+                    ++work;
+                    changed |= relax(v);
+                }
         }
     }
 
@@ -71,11 +75,13 @@ private:
 
     /// Pulls a vertex's labels from its neighbours; if they fell, the neighbours must look again.
     LOWDIM_INLINE bool relax(Id v) {
-        constexpr int lanes = Doubles::size, vectors = width / lanes;
+        constexpr int lanes = Doubles::size;
+        constexpr int vectors = width / lanes;
         double* const own = labels(v);
         char* const dirty = dirty_.data();
         const Id* const neighbors = graph_.indices;
-        const Index first = graph_.starts[v], last = graph_.starts[v + 1];
+        const Index first = graph_.starts[v];
+        const Index last = graph_.starts[v + 1];
         Doubles best[vectors];
         LOWDIM_UNROLL for (int i = 0; i < vectors; ++i) best[i] = Doubles::load(own + i * lanes);
         for (Index e = first; e < last; ++e) {

@@ -17,9 +17,11 @@ struct LandmarkPaths {
 inline LandmarkPaths landmark_paths(SparseView graph, const std::vector<Index>& landmarks,
                                     const Context& context) {
     const Context phase = context.phase("geodesics");
-    const Index n = graph.rows, m = std::ssize(landmarks),
-                wave = 16 * ceil_div(context.thread_count(), 16);
-    const std::vector<Id> order = locality_order(graph, 64, phase), place = inverse_order(order);
+    const Index n = graph.rows;
+    const Index m = std::ssize(landmarks);
+    const Index wave = 16 * ceil_div(context.thread_count(), 16);
+    const std::vector<Id> order = locality_order(graph, 64, phase);
+    const std::vector<Id> place = inverse_order(order);
     const Sparse local = renumbered(graph, order, phase);
     const double scale =
         normalizing_scale(*std::max_element(graph.values, graph.values + graph.entries()));

@@ -25,7 +25,8 @@ struct Geodesics {
         auto all = uninitialized<Matrix<T>>(n, n);
         parallel_ranges<Rows>(context, n, 16, [&](Range rows, Rows& strip) {
             strip.resize(rows.size(), n);
-            const Index own = rows.begin / tile_size, top = rows.begin % tile_size;
+            const Index own = rows.begin / tile_size;
+            const Index top = rows.begin % tile_size;
             for (Index t = 0; t < distances.side(); ++t) {
                 const ConstView tile = t <= own ? distances.tile(own, t).view()
                                                 : distances.tile(t, own).view().transposed();
@@ -57,7 +58,8 @@ inline void fill_with_edges(SymmetricTiles& d, SparseView graph, const Context& 
 /// known already, so only the later vertices are swept, and only the triangle is computed.
 inline void fill_by_search(SymmetricTiles& d, SparseView graph, bool dijkstra,
                            const Context& context) {
-    constexpr Index width = LabelSweep::width, wave_size = 2 * tile_size;
+    constexpr Index width = LabelSweep::width;
+    constexpr Index wave_size = 2 * tile_size;
     const Index n = graph.rows;
     for (Index row = 0; row < d.side(); ++row)
         if (d.tile(d.side() - 1, row).rows.size() < tile_size)
@@ -66,7 +68,8 @@ inline void fill_by_search(SymmetricTiles& d, SparseView graph, bool dijkstra,
         const Context step = context.at(1 - square(1 - double(known) / double(n)));
         parallel_ranges<LabelSweep>(
             step, std::min(wave_size, n - known), width, [&](Range batch, LabelSweep& search) {
-                const Index first = known + batch.begin, count = batch.size();
+                const Index first = known + batch.begin;
+                const Index count = batch.size();
                 search.reset(graph, known);
                 for (Index v = 0; v < known; v += tile_size) {
                     const double* const rows = &d(first, v);
@@ -146,7 +149,8 @@ struct PathOptions {
 template <class T = double>
 Matrix<T> shortest_paths(SparseView edges, const PathOptions& options = {},
                          const Context& context = {}) {
-    const Index n = edges.rows, count = options.sources ? std::ssize(*options.sources) : n;
+    const Index n = edges.rows;
+    const Index count = options.sources ? std::ssize(*options.sources) : n;
     require(n > 0 && edges.cols == n, "the graph must be a square matrix, not ", n, " x ",
             edges.cols);
     for (Index v = 0; v < n; ++v)
@@ -168,7 +172,10 @@ Matrix<T> shortest_paths(SparseView edges, const PathOptions& options = {},
         return all;
     }
     Sparse entries{n};
-    for (const Index source : *options.sources) entries.add(source, 0), entries.end_row();
+    for (const Index source : *options.sources) {
+        entries.add(source, 0);
+        entries.end_row();
+    }
     auto result = uninitialized<Matrix<T>>(count, n);
     search_from(graph, entries, options.method == PathMethod::dijkstra, context.phase("geodesics"),
                 [&](std::span<const Id> batch, ConstView labels) {

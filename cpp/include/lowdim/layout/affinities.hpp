@@ -17,18 +17,20 @@ inline double calibrate(std::span<double> row, double perplexity, Eigen::ArrayXd
     auto excess = scratch.setZero(2 * round_up(k, 8)).head(k);
     auto weights = scratch.segment(round_up(k, 8), k);
     std::ranges::copy(row, excess.begin());
-    const double nearest = excess.minCoeff(), unit = std::max(excess.maxCoeff(), 1e-300);
+    const double nearest = excess.minCoeff();
+    const double unit = std::max(excess.maxCoeff(), 1e-300);
     excess = ((excess - nearest) / unit) * ((excess + nearest) / unit);
     const double target = std::log(perplexity);
     // Newton's method on log(beta), within a bracket: dH / dlog(beta) = -Var(beta d^2).
-    double low = -40, high = 600,
-           log_beta = std::clamp(std::log(8 / (excess.mean() + 1e-300)), 0.0, 100.0);
+    double low = -40;
+    double high = 600;
+    double log_beta = std::clamp(std::log(8 / (excess.mean() + 1e-300)), 0.0, 100.0);
     for (int step = 0; step < 80; ++step) {
         const auto energy = (std::exp(log_beta) * excess).min(200.0);
         weights = (-energy).exp();
         weights /= weights.sum();
-        const double mean = (weights * energy).sum(),
-                     variance = (weights * energy.square()).sum() - mean * mean;
+        const double mean = (weights * energy).sum();
+        const double variance = (weights * energy.square()).sum() - mean * mean;
         const double surplus = mean - std::log(weights.maxCoeff()) - target;
         (surplus > 0 ? low : high) = log_beta;
         if (std::abs(surplus) < 1e-7 || high - low < 1e-3 * (variance < 1e-12)) break;
@@ -79,8 +81,10 @@ struct Affinities {
         parallel_ranges(context, rows(), 512, [&](Range part) {
             for (Index i = part.begin; i < part.end; ++i)
                 for (Index e = result.starts[i], from = starts[order[i]]; e < result.starts[i + 1];
-                     ++e, ++from)
-                    result.indices[e] = place[indices[from]], result.values[e] = values[from];
+                     ++e, ++from) {
+                    result.indices[e] = place[indices[from]];
+                    result.values[e] = values[from];
+                }
         });
         return result;
     }
@@ -88,7 +92,8 @@ struct Affinities {
 
 /// The joint probabilities, from neighbour lists whose distances have been calibrated.
 inline Affinities joint_affinities(const Neighbors& conditional, const Context& context) {
-    const Index n = conditional.indices.rows(), k = conditional.indices.cols();
+    const Index n = conditional.indices.rows();
+    const Index k = conditional.indices.cols();
     // Probabilities too small for float would be subnormal, and slow, in the force loop.
     const auto share = [&](Index i, Index c) {
         const double p = conditional.distances(i, c) / double(2 * n);
@@ -102,7 +107,8 @@ inline Affinities joint_affinities(const Neighbors& conditional, const Context& 
         if (i % 1024 == 0) context.poll();
         for (Index c = 0; c < k; ++c) {
             const Index e = next[conditional.indices(i, c)]++;
-            incoming.indices[e] = Id(i), incoming.values[e] = share(i, c);
+            incoming.indices[e] = Id(i);
+            incoming.values[e] = share(i, c);
         }
     }
     // Runs `visit(i, slots)` with slots[j] = where j stands among i's own neighbours, else -1.
@@ -128,11 +134,15 @@ inline Affinities joint_affinities(const Neighbors& conditional, const Context& 
         float* const values = &joint.values[joint.starts[i]];
         std::fill_n(ids, lengths[i], Id(i));
         std::fill_n(values, lengths[i], 0.0f);
-        for (Index c = 0; c < k; ++c) ids[c] = conditional.indices(i, c), values[c] = share(i, c);
+        for (Index c = 0; c < k; ++c) {
+            ids[c] = conditional.indices(i, c);
+            values[c] = share(i, c);
+        }
         for (Index e = incoming.starts[i], used = k; e < incoming.starts[i + 1]; ++e) {
             const Id j = incoming.indices[e];
             const Index slot = slots[j] < 0 ? used++ : slots[j];
-            ids[slot] = j, values[slot] += incoming.values[e];
+            ids[slot] = j;
+            values[slot] += incoming.values[e];
         }
     });
     return joint;

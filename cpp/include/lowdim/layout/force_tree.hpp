@@ -34,7 +34,7 @@ public:
           leaves_(tree_.leaves().size()) {
         for (std::size_t i = 0; i < cells_.size(); ++i) {
             const SplitTree::Node& node = tree_.nodes()[i];
-            cells_[i].mass = float(node.end - node.begin),
+            cells_[i].mass = float(node.end - node.begin);
             cells_[i].second = tree_.is_leaf(Index(i)) ? 0 : tree_.second_child(Index(i));
         }
     }
@@ -60,7 +60,8 @@ public:
         });
         for (Index node = std::ssize(cells_) - 1; node >= 0; --node) {
             if (tree_.is_leaf(node)) continue;
-            const Index a = node + 1, b = tree_.second_child(node);
+            const Index a = node + 1;
+            const Index b = tree_.second_child(node);
             for (int c = 0; c < Dims; ++c) {
                 boxes_[node].low[c] = std::min(boxes_[a].low[c], boxes_[b].low[c]);
                 boxes_[node].high[c] = std::max(boxes_[a].high[c], boxes_[b].high[c]);
@@ -88,7 +89,8 @@ public:
     }
 
 private:
-    static constexpr int lanes = Floats::size, vectors = leaf_size / lanes;
+    static constexpr int lanes = Floats::size;
+    static constexpr int vectors = leaf_size / lanes;
 
     struct Cell {
         float centre[Dims], mass;
@@ -118,7 +120,8 @@ private:
         }
         for (int c = 0; c < Dims; ++c) {
             const Eigen::Array<float, leaf_size, 1> at(leaves_[leaf].at[c]);
-            boxes_[node].low[c] = at.minCoeff(), boxes_[node].high[c] = at.maxCoeff();
+            boxes_[node].low[c] = at.minCoeff();
+            boxes_[node].high[c] = at.maxCoeff();
             cells_[node].centre[c] = at[0] + (at - at[0]).sum() / float(count);
         }
         set_reach(node, opening);
@@ -131,7 +134,8 @@ private:
         template <bool Weighted>
         LOWDIM_INLINE void add(const float* source, Index stride, float mass) {
             LOWDIM_UNROLL for (int v = 0; v < vectors; ++v) {
-                Floats gap[Dims], spread = float(degrees_of_freedom(Dims));
+                Floats gap[Dims];
+                Floats spread = float(degrees_of_freedom(Dims));
                 LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) {
                     gap[c] = at[c][v] - source[c * stride];
                     spread = fma(gap[c], gap[c], spread);
@@ -157,11 +161,12 @@ private:
 
     Index act(const Leaf& targets, const Box box, Sums& sums, Scratch& scratch) const {
         const Index room = std::ssize(cells_) + 2;
-        Id *const pending = scratch.pending.reserve(room),
-                  *const distant = scratch.distant.reserve(room),
-                  *const close = scratch.close.reserve(room);
+        Id* const pending = scratch.pending.reserve(room);
+        Id* const distant = scratch.distant.reserve(room);
+        Id* const close = scratch.close.reserve(room);
         const Cell* const cells = cells_.data();
-        Index far_count = 0, near_count = 0;
+        Index far_count = 0;
+        Index near_count = 0;
         // Breadth first and without branches: every list is written, and the right one advances.
         pending[0] = 0;
         for (Index head = 0, tail = 1; head < tail; ++head) {
@@ -172,17 +177,22 @@ private:
                 const float centre = cell.centre[c];
                 squared += square(centre - std::min(std::max(centre, box.low[c]), box.high[c]));
             }
-            const bool open = squared < cell.reach, is_leaf = cell.second == 0;
+            const bool open = squared < cell.reach;
+            const bool is_leaf = cell.second == 0;
             distant[far_count] = close[near_count] = node;
-            pending[tail] = node + 1, pending[tail + 1] = cell.second;
-            far_count += !open, near_count += open & is_leaf, tail += 2 * (open & !is_leaf);
+            pending[tail] = node + 1;
+            pending[tail + 1] = cell.second;
+            far_count += !open;
+            near_count += open & is_leaf;
+            tail += 2 * (open & !is_leaf);
         }
         Accumulator sum;
         std::fill_n(sums.kernel, leaf_size, 0.0);
         LOWDIM_UNROLL for (int v = 0; v < vectors; ++v) {
             sum.kernel[v] = 0.0f;
             LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) {
-                sum.at[c][v] = Floats::load(targets.at[c] + v * lanes), sum.force[c][v] = 0.0f;
+                sum.at[c][v] = Floats::load(targets.at[c] + v * lanes);
+                sum.force[c][v] = 0.0f;
             }
         }
         for (Index i = 0; i < far_count; ++i)

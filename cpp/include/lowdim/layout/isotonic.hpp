@@ -94,8 +94,12 @@ public:
             context.poll();
             for (const Pool& pool : bucket.pools) absorb(pools_, pool);
         }
-        double squares = 0, weight = 0;
-        for (const Pool& pool : pools_) squares += pool.sum * pool.mean(), weight += pool.weight;
+        double squares = 0;
+        double weight = 0;
+        for (const Pool& pool : pools_) {
+            squares += pool.sum * pool.mean();
+            weight += pool.weight;
+        }
         weight_ = weight;
         scale_ = squares > 0 ? std::sqrt(weight / squares) : 0;
         parallel_for(context, std::ssize(buckets_), [&](Index b) {
@@ -122,8 +126,11 @@ public:
             const Index rank = s * (count_ - 1) / std::max<Index>(1, samples - 1);
             const Bucket& bucket = std::ranges::upper_bound(buckets_, rank, {}, &Bucket::start)[-1];
             const double delta = bucket.pairs[rank - bucket.start].delta;
-            if (from.empty() || delta > from.back())
-                from.push_back(delta), to.push_back(0), repeats = 0;
+            if (from.empty() || delta > from.back()) {
+                from.push_back(delta);
+                to.push_back(0);
+                repeats = 0;
+            }
             to.back() += (scale_ * pool_at(rank)->mean() - to.back()) / double(++repeats);
         }
         return {Vector::Map(from.data(), std::ssize(from)), Vector::Map(to.data(), std::ssize(to))};
@@ -157,8 +164,10 @@ private:
     /// Pools adjacent violators: `pool` swallows the pools before it until the means rise.
     static LOWDIM_INLINE void absorb(std::vector<Pool>& pools, Pool pool) {
         for (; !pools.empty() && pools.back().sum * pool.weight >= pool.sum * pools.back().weight;
-             pools.pop_back())
-            pool.sum += pools.back().sum, pool.weight += pools.back().weight;
+             pools.pop_back()) {
+            pool.sum += pools.back().sum;
+            pool.weight += pools.back().weight;
+        }
         pools.push_back(pool);
     }
 
@@ -199,7 +208,8 @@ private:
     std::vector<Bucket> buckets_;
     std::vector<Pool> pools_;
     Index count_ = 0;
-    double scale_ = 1, weight_ = 0;
+    double scale_ = 1;
+    double weight_ = 0;
 };
 
 }  // namespace lowdim

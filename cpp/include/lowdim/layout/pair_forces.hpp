@@ -20,14 +20,20 @@ namespace detail {
 /// `Dims` is the number of coordinates where it is known when compiling, else 0.
 template <int Dims, class Law>
 void tile_forces(const Tile& tile, const Columns& y, Law law, double* row_sums, double* col_sums) {
-    const Index dims = Dims ? Dims : y.cols(), stride = y.rows();
+    const Index dims = Dims ? Dims : y.cols();
+    const Index stride = y.rows();
     const double* const across = y.data() + tile.cols.begin;
     Doubles fixed[2 * std::max(Dims, 1)];
     std::vector<Doubles> dynamic(Dims ? 0 : 2 * dims);
-    Doubles *const own = Dims ? fixed : dynamic.data(), *const sums = own + dims;
+    Doubles* const own = Dims ? fixed : dynamic.data();
+    Doubles* const sums = own + dims;
     for (Index i = 0; i < tile.rows.size(); ++i) {
-        Doubles first = 0.0, second = 0.0;
-        for (Index c = 0; c < dims; ++c) own[c] = y(tile.rows.begin + i, c), sums[c] = 0.0;
+        Doubles first = 0.0;
+        Doubles second = 0.0;
+        for (Index c = 0; c < dims; ++c) {
+            own[c] = y(tile.rows.begin + i, c);
+            sums[c] = 0.0;
+        }
         const Index count = tile.is_diagonal() ? i : tile_size;
         for (Index j = 0; j < count; j += Doubles::size) {
             Doubles squared = 0.0;
@@ -40,7 +46,8 @@ void tile_forces(const Tile& tile, const Columns& y, Law law, double* row_sums, 
                 const Doubles inside = Doubles::ramp(double(j)) < double(count);
                 terms = {inside & terms.coefficient, inside & terms.first, inside & terms.second};
             }
-            first += terms.first, second += terms.second;
+            first += terms.first;
+            second += terms.second;
             for (Index c = 0; c < dims; ++c) {
                 const Doubles force =
                     terms.coefficient * (own[c] - Doubles::load(across + c * stride + j));
@@ -62,7 +69,8 @@ void tile_forces(const Tile& tile, const Columns& y, Law law, double* row_sums, 
 template <class LawFor>
 PairForces pair_forces(const SymmetricTiles& tiles, const Rows& y, const Context& context,
                        LawFor&& law_for) {
-    const Index n = y.rows(), dims = y.cols();
+    const Index n = y.rows();
+    const Index dims = y.cols();
     Columns padded = Columns::Zero(tiles.padded_size(), dims);
     padded.topRows(n) = y;
     const Vector sums =
@@ -74,7 +82,8 @@ PairForces pair_forces(const SymmetricTiles& tiles, const Rows& y, const Context
     for (Index i = 0; i < n; ++i) {
         const double* const own = &sums[i / tile_size * tile_size * (dims + 2) + i % tile_size];
         for (Index c = 0; c < dims; ++c) result.forces(i, c) = own[c * tile_size];
-        result.first += own[dims * tile_size], result.second += own[(dims + 1) * tile_size];
+        result.first += own[dims * tile_size];
+        result.second += own[(dims + 1) * tile_size];
     }
     return result;
 }

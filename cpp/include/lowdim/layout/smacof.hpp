@@ -56,8 +56,10 @@ public:
             const Context step = context.at(double(result.iterations) / double(options_.max_iter));
             const double momentum = double(streak) / double(streak + 2);
             State next = evaluate(now.image + momentum * (now.image - last_image), step);
-            if (streak > 0 && !(next.stress <= now.stress))
-                next = evaluate(now.image, step), streak = 0;
+            if (streak > 0 && !(next.stress <= now.stress)) {
+                next = evaluate(now.image, step);
+                streak = 0;
+            }
             const bool stalled =
                 ++result.iterations > 1 && now.stress - next.stress <= options_.eps * next.squares;
             // A step with momentum can gain little by overshooting; only a plain one shows the end.
@@ -91,7 +93,8 @@ private:
         PairForces sums = pair_forces(targets_, y, context, [&](const Tile& tile) {
             const double* const weights = weights_ ? weights_->tile_like(tile).values : nullptr;
             return [targets = tile.values, weights](Index at, Doubles squared) -> PairTerms {
-                const Doubles target = Doubles::load(targets + at), d = sqrt(squared);
+                const Doubles target = Doubles::load(targets + at);
+                const Doubles d = sqrt(squared);
                 const PairTerms plain{(0.0 < d) & (target / d), (d - target) * (d - target),
                                       squared};
                 if (!weights) return plain;

@@ -169,17 +169,22 @@ private:
 
     /// A coordinate's gain grows while it keeps moving downhill, and shrinks when it overshoots.
     void move(const Phase& phase, const Context& context) {
-        const Floats rate = float(phase.rate), momentum = phase.momentum,
-                     limit = phase.longest_step;
+        const Floats rate = float(phase.rate);
+        const Floats momentum = phase.momentum;
+        const Floats limit = phase.longest_step;
         const auto advance = [&](float* y, float* velocity, float* gains, const float* gradient) {
-            const Floats slope = Floats::load(gradient), speed = Floats::load(velocity),
-                         old = Floats::load(gains);
+            const Floats slope = Floats::load(gradient);
+            const Floats speed = Floats::load(velocity);
+            const Floats old = Floats::load(gains);
             const Floats gain = max(select(speed * slope < 0.0f, old + 0.2f, old * 0.8f), 0.01f);
             const Floats step =
                 min(max(momentum * speed - rate * gain * slope, 0.0f - limit), limit);
-            gain.store(gains), step.store(velocity), (Floats::load(y) + step).store(y);
+            gain.store(gains);
+            step.store(velocity);
+            (Floats::load(y) + step).store(y);
         };
-        const Index size = y_.size(), whole = size - size % Floats::size;
+        const Index size = y_.size();
+        const Index whole = size - size % Floats::size;
         parallel_ranges(context, whole, 65536, [&](Range part) {
             for (Index i = part.begin; i < part.end; i += Floats::size)
                 advance(y_.data() + i, velocity_.data() + i, gains_.data() + i,

@@ -114,7 +114,8 @@ private:
                          steps_ >= std::min(next_rebuild_, next_renumbering_);
         if (due) {
             rebuild(y, context);
-            wasted_work_ = 0, next_rebuild_ = steps_ + 25;
+            wasted_work_ = 0;
+            next_rebuild_ = steps_ + 25;
         }
         const auto [z, work] = repel(angle_, repulsion_, context);
         z_ = z;
@@ -159,7 +160,10 @@ private:
                                      parts[leaves.begin / grain] = part;
                                  });
         Totals total{0, 0};
-        for (const Totals part : parts) total.z += part.z, total.work += part.work;
+        for (const Totals part : parts) {
+            total.z += part.z;
+            total.work += part.work;
+        }
         return {std::max(total.z, 1e-30), total.work};
     }
 
@@ -168,11 +172,14 @@ private:
     LOWDIM_INLINE void for_each_edge(Index i, Visit&& visit) const {
         Floats own[Dims];
         LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) own[c] = local_(i, c);
-        const float *const points = local_.data(), *const values = p_.values.data();
+        const float* const points = local_.data();
+        const float* const values = p_.values.data();
         const Id* const ids = p_.indices.data();
         for (Index e = p_.starts[i], last = p_.starts[i + 1]; e < last; e += Floats::size) {
-            prefetch(ids + e + 256), prefetch(values + e + 256);
-            Floats gap[Dims], spread = dof;
+            prefetch(ids + e + 256);
+            prefetch(values + e + 256);
+            Floats gap[Dims];
+            Floats spread = dof;
             gather_points<Dims>(points, ids + e, gap);
             LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) {
                 gap[c] = own[c] - gap[c];
@@ -184,13 +191,18 @@ private:
 
     Index n_;
     Affinities p_;
-    double angle_, entropy_ = 0;
+    double angle_;
+    double entropy_ = 0;
     std::vector<Id> order_, tree_place_;  // local number to row of y, and to position in the tree
     ForceTree<Dims> tree_;
     Points local_, forces_;
     std::vector<Sums> repulsion_;
     double z_ = 1;
-    Index steps_ = 0, next_rebuild_ = 0, next_renumbering_ = 0, least_work_ = 0, wasted_work_ = 0;
+    Index steps_ = 0;
+    Index next_rebuild_ = 0;
+    Index next_renumbering_ = 0;
+    Index least_work_ = 0;
+    Index wasted_work_ = 0;
 };
 
 /// All pairs, in double precision and any number of dimensions.

@@ -34,8 +34,8 @@ inline Repulsion direct_repulsion(const Rows& map) {
         double z = 1e-300;
         push.setZero();
         for (Index j = 0; j < map.rows(); ++j) {
-            const double w = dof / (dof + (y - map.row(j).transpose()).squaredNorm()),
-                         q = std::pow(w, (dof + 1) / 2);
+            const double w = dof / (dof + (y - map.row(j).transpose()).squaredNorm());
+            const double q = std::pow(w, (dof + 1) / 2);
             push += q * w * (y - map.row(j).transpose());
             z += q;
         }
@@ -52,11 +52,14 @@ inline Vector place_point(const Rows& nearby, const Vector& p, const Repulsion& 
     };
     // Start on the neighbour that is best placed among the others: a mean could fall between
     // clusters.
-    Vector y, push(nearby.cols());
+    Vector y;
+    Vector push(nearby.cols());
     double best = -infinity;
     for (Index j = 0; j < nearby.rows(); ++j)
-        if (const double fit = (p.array() * closeness(nearby.row(j)).log()).sum(); fit > best)
-            best = fit, y = nearby.row(j);
+        if (const double fit = (p.array() * closeness(nearby.row(j)).log()).sum(); fit > best) {
+            best = fit;
+            y = nearby.row(j);
+        }
     // The attraction's curvature is at most the sum of its weights, which sets a safe step.
     for (int step = 0; step < 40; ++step) {
         const Vector weights = p.array() * closeness(y);

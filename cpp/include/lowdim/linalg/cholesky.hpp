@@ -26,7 +26,9 @@ inline constexpr Index cholesky_panel = 96;
 /// Replaces each row x of `b` by the solution y of L y = x, or of L^T y = x, for a small L.
 /// The lanes of a vector hold different rows.
 inline void solve_rows(ConstView l, View<double> b, bool transposed = false) {
-    constexpr int vectors = 4, lanes = Doubles::size, group = vectors * lanes;
+    constexpr int vectors = 4;
+    constexpr int lanes = Doubles::size;
+    constexpr int group = vectors * lanes;
     const Index n = l.rows;
     if (transposed) {  // An upper triangle is a lower one with both axes reversed.
         l = {&l(n - 1, n - 1), n, n, -l.col_stride, -l.row_stride};
@@ -60,7 +62,8 @@ inline void solve_rows(ConstView l, View<double> b, bool transposed = false) {
     const Index n = a.rows();
     const View<double> all = a;
     for (Index p = 0; p < ceil_div(n, cholesky_panel); ++p) {
-        const Range panel = piece(p, cholesky_panel, n), rest{panel.end, n};
+        const Range panel = piece(p, cholesky_panel, n);
+        const Range rest{panel.end, n};
         if (!factorize_block(all.block(panel, panel))) return false;
         const View<double> below = all.block(rest, panel);
         parallel_ranges(context, below.rows, 128, [&](Range rows) {
@@ -74,15 +77,18 @@ inline void solve_rows(ConstView l, View<double> b, bool transposed = false) {
 
 /// Overwrites `b` with the solution of L L^T x = b.
 inline void cholesky_solve(ConstView l, View<double> b, const Context& context) {
-    const Index n = l.rows, panels = ceil_div(n, cholesky_panel);
+    const Index n = l.rows;
+    const Index panels = ceil_div(n, cholesky_panel);
     for (Index p = 0; p < panels; ++p) {
-        const Range panel = piece(p, cholesky_panel, n), before{0, panel.begin};
+        const Range panel = piece(p, cholesky_panel, n);
+        const Range before{0, panel.begin};
         multiply(l.block(panel, before), b.row_range(before), b.row_range(panel), context,
                  subtract_product);
         solve_rows(l.block(panel, panel), b.row_range(panel).transposed());
     }
     for (Index p = panels - 1; p >= 0; --p) {
-        const Range panel = piece(p, cholesky_panel, n), before{0, panel.begin};
+        const Range panel = piece(p, cholesky_panel, n);
+        const Range before{0, panel.begin};
         solve_rows(l.block(panel, panel), b.row_range(panel).transposed(), true);
         multiply(l.block(panel, before).transposed(), b.row_range(panel), b.row_range(before),
                  context, subtract_product);

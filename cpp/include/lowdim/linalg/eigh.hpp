@@ -49,7 +49,10 @@ inline Eigenpairs symmetric_eigen(Columns a, const VectorCount& count, const Con
     for (Index j = 0; j < n; ++j)
         largest = std::max(largest, a.col(j).tail(n - j).cwiseAbs().maxCoeff());
     const double scale = normalizing_scale(largest);
-    for (Index j = 0; j < n; ++j) a.col(j).head(j).setZero(), a.col(j).tail(n - j) *= scale;
+    for (Index j = 0; j < n; ++j) {
+        a.col(j).head(j).setZero();
+        a.col(j).tail(n - j) *= scale;
+    }
     const Tridiagonal t = tridiagonalize(a, context);
     Eigenpairs pairs = tridiagonal_eigen(
         t.diagonal, t.off_diagonal, [&](const Vector& values) { return count(values / scale); },
@@ -70,7 +73,8 @@ inline Eigenpairs symmetric_eigen(Columns a, Index k, const Context& context) {
 /// The `k` largest eigenvalues, by value, of a symmetric matrix (all of them by default), and
 /// their eigenvectors. Throws if `a` is not symmetric to within its own rounding.
 inline Eigenpairs eigh(const Data& a, OptionalIndex k = {}, const Context& context = {}) {
-    const Index n = a.rows(), count = k.value_or(n);
+    const Index n = a.rows();
+    const Index count = k.value_or(n);
     require(a.cols() == n, "A must be square, not ", n, " x ", a.cols());
     const double size = summarize_columns(a, context, "A").magnitude().maxCoeff();
     require(count >= 1 && count <= n, "k must be between 1 and ", n, ", not ", count);

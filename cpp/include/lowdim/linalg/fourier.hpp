@@ -19,8 +19,10 @@ inline std::vector<std::complex<double>> fourier_transform(std::vector<std::comp
                  first += stride) {
                 const auto turn = std::polar(1.0, -std::numbers::pi * double(first) / double(half));
                 for (Index q = 0; q < stride; ++q) {
-                    const auto a = x[first + q], b = x[first + q + half];
-                    y[2 * first + q] = a + b, y[2 * first + q + stride] = (a - b) * turn;
+                    const auto a = x[first + q];
+                    const auto b = x[first + q + half];
+                    y[2 * first + q] = a + b;
+                    y[2 * first + q + stride] = (a - b) * turn;
                 }
             }
         });

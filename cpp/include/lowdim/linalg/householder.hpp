@@ -16,7 +16,8 @@ inline double make_reflector(Eigen::Ref<Vector> x) {
         tail.setZero();
         return 0;
     }
-    const double head = x[0], image = -std::copysign(std::hypot(head, length), head);
+    const double head = x[0];
+    const double image = -std::copysign(std::hypot(head, length), head);
     tail *= 1 / (head - image);
     x[0] = image;
     return (image - head) / image;
@@ -50,7 +51,8 @@ inline void apply_reflectors(ConstView stored, const Vector& tau, View<double> z
                              const Context& context) {
     const Index block = z.cols < 256 ? 32 : 96;
     for (Index b = ceil_div(tau.size(), block) - 1; b >= 0; --b) {
-        const Range cols = piece(b, block, tau.size()), rows{cols.begin, stored.rows};
+        const Range cols = piece(b, block, tau.size());
+        const Range rows{cols.begin, stored.rows};
         apply_reflector_block(stored.block(rows, cols), tau.data() + cols.begin, z.row_range(rows),
                               false, context);
     }
@@ -94,7 +96,9 @@ private:
             return;
         }
         const Index middle = cols.begin + std::min<Index>(64, round_up(cols.size() / 2, 8));
-        const Range rows{cols.begin, m}, panel{cols.begin, middle}, rest{middle, cols.end};
+        const Range rows{cols.begin, m};
+        const Range panel{cols.begin, middle};
+        const Range rest{middle, cols.end};
         const View<double> a = factors_;
         factorize(panel, context);
         apply_reflector_block(a.block(rows, panel), tau_.data() + cols.begin, a.block(rows, rest),

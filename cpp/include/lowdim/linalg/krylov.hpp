@@ -138,7 +138,8 @@ private:
         const double length = image.norm();
         // In exact arithmetic the image overlaps only the last two blocks, or, after a restart,
         // the kept vectors. Removing those first lets one pass over the whole basis suffice.
-        const Index first = coupled_from_, count = used_ + block_ - first;
+        const Index first = coupled_from_;
+        const Index count = used_ + block_ - first;
         const Rows overlap = project_out(basis_.middleCols(first, count), image);
         h_.block(used_, first, block_, count) = overlap.transpose();
         coupled_from_ = used_;
@@ -191,7 +192,8 @@ private:
         cost_ += 2 * double(a_.size) * double(used_ * keep);
         h_.setZero();
         h_.diagonal().head(keep) = ritz_.values.head(keep);
-        used_ = keep, coupled_from_ = 0;
+        used_ = keep;
+        coupled_from_ = 0;
     }
 
     const SymmetricOperator& a_;
@@ -202,8 +204,12 @@ private:
     Columns h_;  // its lower triangle
     Eigenpairs ritz_;
     Random random_;
-    Index used_ = 0, coupled_from_ = 0, steps_ = 0, restarts_ = 0;
-    double scale_ = 1, cost_ = 0;
+    Index used_ = 0;
+    Index coupled_from_ = 0;
+    Index steps_ = 0;
+    Index restarts_ = 0;
+    double scale_ = 1;
+    double cost_ = 0;
 };
 
 }  // namespace detail

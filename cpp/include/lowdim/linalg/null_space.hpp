@@ -110,7 +110,8 @@ private:
         struct Scratch {
             std::vector<Index> slot;
         };
-        constexpr Index grain = 512, parts_per_check = 16;
+        constexpr Index grain = 512;
+        constexpr Index parts_per_check = 16;
         std::vector<Sparse> parts(ceil_div(n_, grain));
         std::atomic<Index> entries = 0;
         const SparseView t = transposed_;
@@ -123,8 +124,10 @@ private:
                         for (Index f = b_.starts[t.indices[e]]; f < b_.starts[t.indices[e] + 1];
                              ++f) {
                             Index& slot = scratch.slot[b_.indices[f]];
-                            if (slot < 0)
-                                slot = std::ssize(part.values), part.add(b_.indices[f], 0);
+                            if (slot < 0) {
+                                slot = std::ssize(part.values);
+                                part.add(b_.indices[f], 0);
+                            }
                             part.values[slot] += t.values[e] * b_.values[f];
                         }
                     for (Index e = part.starts.back(); e < std::ssize(part.values); ++e)
@@ -151,8 +154,10 @@ private:
                   const Context& context) const {
         const bool through_b = 2 * b_.entries() < m_.starts.back();
         const SparseView last = through_b ? transposed_ : m_;
-        Rows current = padded_to_lanes(centered(x)), previous = Rows::Zero(n_, current.cols());
-        Rows middle(through_b ? b_.rows : 0, current.cols()), image(n_, current.cols());
+        Rows current = padded_to_lanes(centered(x));
+        Rows previous = Rows::Zero(n_, current.cols());
+        Rows middle(through_b ? b_.rows : 0, current.cols());
+        Rows image(n_, current.cols());
         const Index grain = std::max<Index>(256, n_ / 16);
         for (Index j = 0; j < degree; ++j, current.swap(previous)) {
             parallel_ranges(context, middle.rows(), grain, [&](Range rows) {

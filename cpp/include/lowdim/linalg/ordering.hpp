@@ -33,7 +33,11 @@ inline std::vector<Id> postordered(SparseView a, const std::vector<Id>& order,
                                    const Context& context) {
     const Id n = Id(a.rows);
     const std::vector<Id> place = inverse_order(order);
-    std::vector<Id> parent(n, n), ancestor(n, n), size(n + 1, 1), end(n + 1, n), result(n);
+    std::vector<Id> parent(n, n);
+    std::vector<Id> ancestor(n, n);
+    std::vector<Id> size(n + 1, 1);
+    std::vector<Id> end(n + 1, n);
+    std::vector<Id> result(n);
     for (Id j = 0; j < n; ++j) {
         if (j % 4096 == 0) context.poll();
         for (Index e = a.starts[order[j]]; e < a.starts[order[j] + 1]; ++e)

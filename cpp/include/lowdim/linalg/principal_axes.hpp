@@ -36,7 +36,8 @@ namespace detail {
 
 /// The shares of the largest eigenvalue down to which a route in float keeps four digits, and one
 /// that squares nothing keeps nine.
-inline constexpr double trusted_in_float = 1e-3, trusted_by_svd = square(trusted_when_squared);
+inline constexpr double trusted_in_float = 1e-3;
+inline constexpr double trusted_by_svd = square(trusted_when_squared);
 
 /// How many of the descending `values` are at least `share` of the first.
 inline Index trusted_count(const Vector& values, double share) {
@@ -88,7 +89,8 @@ inline void refine_scales(const RowPasses& m, Eigenpairs& pairs, Index fresh,
     // lean, or of the noise of the vectors that it was computed with.
     constexpr double doubtful = 1e8;
     for (Index i = 1, last_real = 0; i < size; ++i) {
-        const double value = pairs.values[i], level = m.rounding.along(pairs.vectors.col(i));
+        const double value = pairs.values[i];
+        const double level = m.rounding.along(pairs.vectors.col(i));
         if (value <= level) continue;
         if (value < doubtful * level && value < trusted_when_squared * pairs.values[last_real])
             return refine_tail(m, pairs, last_real + 1, context.phase("small components"));
@@ -222,7 +224,8 @@ inline std::optional<Eigenpairs> axes_by_krylov(const RowPasses& m, Index k, Kry
     SymmetricOperator deflated = m.scatter;
     deflated.apply = [&](const Rows& b, const Context& c) { return known.apply(m.scatter, b, c); };
     for (;;) {
-        const Index found = known.vectors().cols(), missing = k - found;
+        const Index found = known.vectors().cols();
+        const Index missing = k - found;
         KrylovResult pairs = options.max_cost < infinity
                                  ? try_krylov_eigh(deflated, missing, options, phase)
                                  : krylov_eigh(deflated, missing, options, phase);

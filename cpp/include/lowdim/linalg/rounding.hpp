@@ -86,7 +86,8 @@ private:
     }
 
     Vector independent_, aligned_, constant_;
-    double floor_ = 0, least_column_ = infinity;
+    double floor_ = 0;
+    double least_column_ = infinity;
 };
 
 }  // namespace lowdim

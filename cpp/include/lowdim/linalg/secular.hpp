@@ -30,22 +30,26 @@ public:
 
 private:
     struct Terms {
-        double value = 0, slope = 0;
+        double value = 0;
+        double slope = 0;
     };
 
     /// The terms of f and f' for a range of poles, at x = origin + offset.
     Terms terms(Range poles, double origin, double offset) const {
-        Doubles values = 0.0, slopes = 0.0;
+        Doubles values = 0.0;
+        Doubles slopes = 0.0;
         Index j = poles.begin;
         for (; j + Doubles::size <= poles.end; j += Doubles::size) {
             const Doubles z = Doubles::load(&z_[j]);
             const Doubles ratio = z / ((Doubles::load(&d_[j]) - origin) - offset);
-            values = fma(z, ratio, values), slopes = fma(ratio, ratio, slopes);
+            values = fma(z, ratio, values);
+            slopes = fma(ratio, ratio, slopes);
         }
         Terms sum{values.sum(), slopes.sum()};
         for (; j < poles.end; ++j) {
             const double ratio = z_[j] / ((d_[j] - origin) - offset);
-            sum.value += z_[j] * ratio, sum.slope += ratio * ratio;
+            sum.value += z_[j] * ratio;
+            sum.slope += ratio * ratio;
         }
         return sum;
     }
@@ -55,17 +59,26 @@ private:
     void find_root(Index i) {
         const Index n = size();
         const bool last = i == n - 1;
-        double origin = d_[i], low = 0;
-        double high = last ? rho_ * z_.squaredNorm() : (d_[i + 1] - d_[i]) / 2, x = high;
+        double origin = d_[i];
+        double low = 0;
+        double high = last ? rho_ * z_.squaredNorm() : (d_[i + 1] - d_[i]) / 2;
+        double x = high;
         const Index split = last ? i : i + 1;
         for (int step = 0; n > 1 && step < 400; ++step) {
-            const Terms left = terms({0, split}, origin, x), right = terms({split, n}, origin, x);
+            const Terms left = terms({0, split}, origin, x);
+            const Terms right = terms({split, n}, origin, x);
             const double f = 1 / rho_ + left.value + right.value;
             if (std::abs(f) <= 2 * epsilon * (1 / rho_ - left.value + std::abs(right.value))) break;
-            if (step == 0 && !last && f < 0) origin = d_[i + 1], x = -x, high = 0;
+            if (step == 0 && !last && f < 0) {
+                origin = d_[i + 1];
+                x = -x;
+                high = 0;
+            }
             (f < 0 ? low : high) = x;
-            const double p = (d_[split - 1] - origin) - x, q = (d_[split] - origin) - x;
-            const double a = (p + q) * f - p * q * (left.slope + right.slope), b = p * q * f;
+            const double p = (d_[split - 1] - origin) - x;
+            const double q = (d_[split] - origin) - x;
+            const double a = (p + q) * f - p * q * (left.slope + right.slope);
+            const double b = p * q * f;
             const double c = f - p * left.slope - q * right.slope;
             const double root = (last ? 1 : -1) * std::sqrt(std::abs(a * a - 4 * b * c));
             double next = x + (a * root >= 0 ? (a + root) / (2 * c) : 2 * b / (a - root));
@@ -74,7 +87,8 @@ private:
             if (next == low || next == high) break;
             x = next;
         }
-        origin_[i] = origin, offset_[i] = x;
+        origin_[i] = origin;
+        offset_[i] = x;
     }
 
     /// Replaces z by the vector for which the computed roots are exact (Gu and Eisenstat), which

@@ -31,7 +31,8 @@ public:
             given_ = shifted_;
         }
         transposed_ = transpose(given_, context);
-        u_ = Vector::Ones(x.rows), v_ = std::move(mean);
+        u_ = Vector::Ones(x.rows);
+        v_ = std::move(mean);
         if (wide_) u_.swap(v_);
     }
     SparseCentred(const SparseCentred&) = delete;
@@ -53,7 +54,8 @@ public:
 
     /// The lower triangle of M^T M = S^T S - w v^T - v w^T, with w = S^T u - (u.u / 2) v.
     Columns gram(const Context& context) const {
-        const SparseView rows = s(), cols = s_transposed();
+        const SparseView rows = s();
+        const SparseView cols = s_transposed();
         const Index n = rows.cols;
         const Vector w = product(cols, u_, context) - u_.squaredNorm() / 2 * v_;
         auto gram = uninitialized<Columns>(n, n);

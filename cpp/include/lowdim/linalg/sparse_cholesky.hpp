@@ -17,7 +17,8 @@ public:
         for (Index level = 0; level < std::ssize(s_.levels) && definite; ++level) {
             std::vector<std::pair<const Supernode*, Range>> slabs;
             for (const Id i : s_.levels[level]) {
-                const Index count = std::ssize(s_.nodes[i].rows), parts = ceil_div(count, 256);
+                const Index count = std::ssize(s_.nodes[i].rows);
+                const Index parts = ceil_div(count, 256);
                 for (Index p = 0; p < parts; ++p)
                     slabs.emplace_back(&s_.nodes[i], piece(p, ceil_div(count, parts), count));
             }
@@ -78,7 +79,8 @@ private:
     void assemble(SparseView a, double shift, const Supernode& node, Range rows,
                   Scratch& scratch) const {
         const View<double> target = block(node);
-        const Id lowest = node.rows[rows.begin], highest = node.rows[rows.end - 1];
+        const Id lowest = node.rows[rows.begin];
+        const Id highest = node.rows[rows.end - 1];
         Id* const position = scratch.position.reserve(a.rows);
         for (Index r = rows.begin; r < rows.end; ++r) position[node.rows[r]] = Id(r);
         std::fill_n(target.row(rows.begin), rows.size() * target.cols, 0.0);
@@ -115,7 +117,8 @@ private:
     }
 
     static LOWDIM_INLINE Doubles dot(const double* row, const double* x, Index count) {
-        Doubles even = 0.0, odd = 0.0;
+        Doubles even = 0.0;
+        Doubles odd = 0.0;
         Index p = 0;
         for (; p + 2 <= count; p += 2) {
             even = fma(row[p], Doubles::load(x + p * lanes), even);

@@ -52,10 +52,12 @@ namespace detail {
 inline Vector column_squares(const Data& x, const Vector& mean, const Context& context) {
     const Index d = x.cols();
     if (const SparseView* s = x.sparse()) {
-        Vector squares = Vector::Zero(d), absent = Vector::Constant(d, double(x.rows()));
-        for (Index e = 0; e < s->entries(); ++e)
-            squares[s->indices[e]] += square(s->values[e] - mean[s->indices[e]]),
-                --absent[s->indices[e]];
+        Vector squares = Vector::Zero(d);
+        Vector absent = Vector::Constant(d, double(x.rows()));
+        for (Index e = 0; e < s->entries(); ++e) {
+            squares[s->indices[e]] += square(s->values[e] - mean[s->indices[e]]);
+            --absent[s->indices[e]];
+        }
         return squares + absent.cwiseProduct(mean.cwiseAbs2());
     }
     const Index grain = std::max(grain_for(d), ceil_div(x.rows(), 256));
@@ -154,7 +156,8 @@ inline Vector join_moments(Summary& summary, const Summary& more) {
     const double share = double(more.count) / double(summary.count + more.count);
     const Vector gap = (more.mean - summary.mean) + (more.mean_remainder - summary.mean_remainder);
     const Vector between = std::sqrt(double(summary.count) * share) * gap;
-    const Vector step = share * gap + summary.mean_remainder, moved = summary.mean + step;
+    const Vector step = share * gap + summary.mean_remainder;
+    const Vector moved = summary.mean + step;
     summary.mean_remainder = step - (moved - summary.mean);
     summary.mean = moved;
     summary.squares += more.squares + between.cwiseAbs2();
@@ -202,7 +205,8 @@ Summary joined(Summary summary, const Summary& more, AddOwn&& add_own, OwnFactor
         }
     }
     // The earlier rows were resolved on their own, so their factor has lost nothing that is needed.
-    const Rows before = as_factor(summary, context), own = own_factor();
+    const Rows before = as_factor(summary, context);
+    const Rows own = own_factor();
     auto stacked = uninitialized<Rows>(before.rows() + own.rows() + 1, d);
     stacked.topRows(before.rows()) = before;
     stacked.middleRows(before.rows(), own.rows()) = own;

@@ -37,7 +37,9 @@ namespace detail {
 inline void find_supernodes(SparseView a, FactorStructure& s, const Context& context) {
     const Id n = Id(a.rows);
     std::vector<std::vector<Id>> children(n);
-    std::vector<Id> member_of(n, -1), seen_in(n, -1), rows;
+    std::vector<Id> member_of(n, -1);
+    std::vector<Id> seen_in(n, -1);
+    std::vector<Id> rows;
     Index zeros = 0;
     const auto close = [&] {
         Supernode& node = s.nodes.back();
@@ -89,12 +91,14 @@ inline FactorStructure analyze_pattern(SparseView a, const Context& context) {
     s.order = elimination_order(a, context);
     s.place = inverse_order(s.order);
     detail::find_supernodes(a, s, context);
-    std::vector<Id> owner(a.rows), height(s.nodes.size(), 0);
+    std::vector<Id> owner(a.rows);
+    std::vector<Id> height(s.nodes.size(), 0);
     for (Id i = 0; i < std::ssize(s.nodes); ++i)
         std::fill_n(owner.begin() + s.nodes[i].cols.begin, s.nodes[i].cols.size(), i);
     for (Id i = 0; i < std::ssize(s.nodes); ++i) {
         Supernode& node = s.nodes[i];
-        const Index count = std::ssize(node.rows), width = node.cols.size();
+        const Index count = std::ssize(node.rows);
+        const Index width = node.cols.size();
         node.offset = std::exchange(s.entries, s.entries + count * width);
         s.operations += double(width) * square(double(count));
         if (height[i] == std::ssize(s.levels)) s.levels.emplace_back();

@@ -14,7 +14,10 @@ struct Svd {
     /// Makes the largest entry of each column of u positive.
     void fix_signs() {
         for (Index j = 0; j < values.size(); ++j)
-            if (leading_sign(u.col(j)) < 0) u.col(j) *= -1, v.col(j) *= -1;
+            if (leading_sign(u.col(j)) < 0) {
+                u.col(j) *= -1;
+                v.col(j) *= -1;
+            }
     }
 };
 
@@ -35,7 +38,8 @@ inline Svd square_svd(const Columns& a, const Context& context) {
 
 /// The decomposition of a matrix with at least as many rows as columns.
 inline Svd tall_svd(Columns a, bool full_matrices, const Context& context) {
-    const Index m = a.rows(), n = a.cols();
+    const Index m = a.rows();
+    const Index n = a.cols();
     if (m == n) return square_svd(a, context);
     const Qr qr(std::move(a), context);
     Svd result = square_svd(qr.r(), context);
@@ -53,7 +57,8 @@ inline Svd svd(const Data& a, bool full_matrices = false, const Context& context
     const double scale =
         normalizing_scale(summarize_columns(a, context, "A").magnitude().maxCoeff());
     const bool wide = a.rows() < a.cols();
-    const Index m = std::max(a.rows(), a.cols()), n = std::min(a.rows(), a.cols());
+    const Index m = std::max(a.rows(), a.cols());
+    const Index n = std::min(a.rows(), a.cols());
     require_memory(square_svd_bytes(n) + 16 * double(m) * double(full_matrices ? m + n : n),
                    message("The SVD of a ", a.rows(), " x ", a.cols(), " matrix"),
                    "randomized_svd finds the leading part in less.");

@@ -83,7 +83,8 @@ public:
     template <class T = double>
     Columns gram(const Context& context) const {
         if (sparse_) return sparse_->gram(context);
-        const Index n = cols(), depth = round_up(std::max<Index>(2048, (1 << 18) / n), 256);
+        const Index n = cols();
+        const Index depth = round_up(std::max<Index>(2048, (1 << 18) / n), 256);
         auto gram = uninitialized<Columns>(n, n);
         gram.setZero();
         if (n <= 1024 && rows() >= 8 * depth) {
@@ -204,8 +205,8 @@ private:
     /// that no data moves between caches. Slabs go in waves, and are added in order.
     template <class T>
     void add_slab_grams(Columns& total, Index depth, const Context& context) const {
-        const Index slabs = ceil_div(rows(), depth),
-                    wave = std::min<Index>(slabs, 2 * context.thread_count());
+        const Index slabs = ceil_div(rows(), depth);
+        const Index wave = std::min<Index>(slabs, 2 * context.thread_count());
         std::vector<Eigen::MatrixX<T>> parts(wave, Eigen::MatrixX<T>::Zero(cols(), cols()));
         std::vector<Scratch<T>> scratch(wave);
         for (Index first = 0; first < slabs; first += wave) {
@@ -229,7 +230,8 @@ private:
     /// The sum of tile^T * image over the tiles, where `make_image(rows, tile, image)` sets image.
     template <class T, class MakeImage>
     Rows sum_over_tiles(Index width, const Context& context, MakeImage&& make_image) const {
-        const Index height = tile_rows<T>(), size = cols() * width;
+        const Index height = tile_rows<T>();
+        const Index size = cols() * width;
         const Index wanted = std::clamp<Index>(rows() * size / 50'000'000, 8, 256);
         const Index grain =
             round_up(ceil_div(rows(), std::min(wanted, 2 + (1 << 23) / size)), height);

@@ -25,7 +25,8 @@ enum class Write { replace, merge };
 /// The entries of a product that are wanted: those whose column minus row lies in [low, high].
 /// The others may or may not be written.
 struct Band {
-    Index low = std::numeric_limits<Id>::min(), high = std::numeric_limits<Id>::max();
+    Index low = std::numeric_limits<Id>::min();
+    Index high = std::numeric_limits<Id>::max();
 
     /// The same entries, counted within a block whose corner is at (row, column).
     Band from(Index row, Index column) const { return {low + row - column, high + row - column}; }
@@ -82,12 +83,16 @@ void pack_panel(View<const T> b, T* __restrict panel) {
 template <int V, class T, class Rule>
 void update_block(const T* const (&a)[block_rows], Index a_step, const T* panel, Index depth,
                   View<T> c, Write write, Rule rule) {
-    constexpr int lanes = Vec<T>::size, width = V * lanes;
+    constexpr int lanes = Vec<T>::size;
+    constexpr int width = V * lanes;
     const bool whole = c.rows == block_rows && c.cols == width;
     T edge[block_rows * width];
     T* const out = whole ? c.data : edge;
     const Index stride = whole ? c.row_stride : width;
-    for (Index r = 0; r < c.rows; ++r) prefetch(c.row(r)), prefetch(c.row(r) + c.cols - 1);
+    for (Index r = 0; r < c.rows; ++r) {
+        prefetch(c.row(r));
+        prefetch(c.row(r) + c.cols - 1);
+    }
     if (!whole && write == Write::merge) {
         std::fill_n(edge, block_rows * width, Rule::neutral);
         for (Index r = 0; r < c.rows; ++r) std::copy_n(c.row(r), c.cols, edge + r * width);
@@ -115,7 +120,8 @@ public:
     explicit PackedFactor(View<const T> b) { pack(b); }
 
     void pack(View<const T> b) {
-        rows_ = b.rows, cols_ = b.cols;
+        rows_ = b.rows;
+        cols_ = b.cols;
         values_.reserve(rows_ * round_up(cols_, lanes));
         for (Index top = 0; top < rows_; top += detail::block_depth)
             for (Index j = 0; j < cols_; j += width) {
@@ -150,7 +156,8 @@ public:
     }
 
 private:
-    static constexpr int lanes = Vec<T>::size, width = 2 * lanes;
+    static constexpr int lanes = Vec<T>::size;
+    static constexpr int width = 2 * lanes;
 
     T* panel(Index top, Index column) const {
         const Index depth = std::min(detail::block_depth, rows_ - top);
@@ -177,7 +184,8 @@ private:
     }
 
     Buffer<T> values_;
-    Index rows_ = 0, cols_ = 0;
+    Index rows_ = 0;
+    Index cols_ = 0;
 };
 
 /// C = A * B under `rule`, on the calling thread, packing B a cache block at a time.

@@ -45,8 +45,10 @@ public:
         deflate();
         const SecularEquation equation(d_(active_), z_(active_), rho_, context);
         std::vector<Index> root_of(n_, -1);
-        for (Index i = 0; i < equation.size(); ++i)
-            d_[active_[i]] = equation.eigenvalue(i), root_of[active_[i]] = i;
+        for (Index i = 0; i < equation.size(); ++i) {
+            d_[active_[i]] = equation.eigenvalue(i);
+            root_of[active_[i]] = i;
+        }
         const std::vector<Id> order = sorted(std::greater<>());
         Eigenpairs result{d_(order), {}};
         result.vectors = uninitialized<Columns>(n_, count ? count(result.values) : n_);
@@ -54,8 +56,10 @@ public:
         for (Index c = 0; c < result.vectors.cols(); ++c)
             if (root_of[order[c]] < 0)
                 result.vectors.col(c) = q_.col(order[c]);
-            else
-                roots.push_back(root_of[order[c]]), places.push_back(c);
+            else {
+                roots.push_back(root_of[order[c]]);
+                places.push_back(c);
+            }
         rotate(equation, roots, places, result.vectors, context);
         return result;
     }
@@ -80,12 +84,16 @@ private:
             if (!active_.empty()) {
                 const Id i = active_.back();
                 const double length = std::hypot(z_[i], z_[j]);
-                const double c = z_[j] / length, s = z_[i] / length, gap = d_[j] - d_[i];
+                const double c = z_[j] / length;
+                const double s = z_[i] / length;
+                const double gap = d_[j] - d_[i];
                 if (std::abs(gap * c * s) <= tolerance) {
                     const Vector freed = c * q_.col(i) - s * q_.col(j);
                     q_.col(j) = s * q_.col(i) + c * q_.col(j);
                     q_.col(i) = freed;
-                    d_[i] += s * s * gap, d_[j] -= s * s * gap, z_[j] = length;
+                    d_[i] += s * s * gap;
+                    d_[j] -= s * s * gap;
+                    z_[j] = length;
                     if (reach_[i] != reach_[j]) reach_[j] = both_halves;
                     active_.pop_back();
                 }
@@ -99,7 +107,8 @@ private:
                 const std::vector<Index>& places, Columns& out, const Context& context) const {
         std::vector<Id> poles = identity_order(equation.size());
         std::ranges::stable_sort(poles, {}, [&](Id i) { return reach_[active_[i]]; });
-        const Index k = equation.size(), wanted = std::ssize(roots);
+        const Index k = equation.size();
+        const Index wanted = std::ssize(roots);
         auto mix = uninitialized<Columns>(k, wanted);
         parallel_ranges(context, wanted, grain_for(2 * k), [&](Range cols) {
             for (Index c = cols.begin; c < cols.end; ++c)
@@ -142,7 +151,8 @@ inline Eigenpairs tridiagonal_eigen(Vector diagonal, const Vector& off_diagonal,
 
     std::vector<Eigenpairs> level(parts);
     parallel_for(context, parts, [&](Index part) {
-        const Index first = border(part), size = border(part + 1) - first;
+        const Index first = border(part);
+        const Index size = border(part + 1) - first;
         Eigen::SelfAdjointEigenSolver<Columns> leaf;
         leaf.computeFromTridiagonal(diagonal.segment(first, size),
                                     off_diagonal.segment(first, size - 1));

@@ -16,7 +16,8 @@ namespace detail {
 /// y += A x for the share of `cols` in a symmetric matrix stored as its lower triangle.
 /// Each entry is read once and serves both its row and its column.
 inline void symmetric_columns_times(ConstView a, Range cols, const double* x, double* y) {
-    constexpr int group = 4, lanes = Doubles::size;
+    constexpr int group = 4;
+    constexpr int lanes = Doubles::size;
     const Index n = a.rows;
     for (Index first = cols.begin; first < cols.end; first += group) {
         const Index last = std::min(first + group, cols.end);
@@ -24,14 +25,19 @@ inline void symmetric_columns_times(ConstView a, Range cols, const double* x, do
         const Index body = last - first < group ? n : last + (n - last) % lanes;
         for (Index j = first; j < last; ++j) {
             double sum = a(j, j) * x[j];
-            for (Index i = j + 1; i < body; ++i) sum += a(i, j) * x[i], y[i] += a(i, j) * x[j];
+            for (Index i = j + 1; i < body; ++i) {
+                sum += a(i, j) * x[i];
+                y[i] += a(i, j) * x[j];
+            }
             y[j] += sum;
         }
         if (body == n) continue;
         const double* column[group];
         Doubles sums[group], weights[group];
         LOWDIM_UNROLL for (int c = 0; c < group; ++c) {
-            column[c] = &a(0, first + c), sums[c] = 0.0, weights[c] = x[first + c];
+            column[c] = &a(0, first + c);
+            sums[c] = 0.0;
+            weights[c] = x[first + c];
         }
         for (Index i = body; i < n; i += lanes) {
             const Doubles across = Doubles::load(x + i);
@@ -50,7 +56,8 @@ inline void symmetric_columns_times(ConstView a, Range cols, const double* x, do
 /// y = (A - V W^T - W V^T) x, where the pending update has its columns interleaved in `pairs`.
 inline void updated_times(ConstView a, Eigen::Ref<const Columns> pairs, Eigen::Ref<const Vector> x,
                           Eigen::Ref<Vector> y, Columns& partial, const Context& context) {
-    const Index n = a.rows, parts = std::clamp<Index>(n / 320 * 2, 1, partial.cols());
+    const Index n = a.rows;
+    const Index parts = std::clamp<Index>(n / 320 * 2, 1, partial.cols());
     // Equal areas of the triangle, in whole groups of columns.
     const auto border = [&](Index part) {
         const double share = 1 - std::sqrt(1 - double(part) / double(parts));
@@ -76,12 +83,15 @@ inline Tridiagonal tridiagonalize(Columns& a, const Context& context) {
     constexpr Index panel = 32;
     const Index n = a.rows();
     Tridiagonal t{Vector(n), Vector(n - 1), Vector(n - 1)};
-    Columns pairs(n, 2 * panel), swapped(n, 2 * panel), partial(round_up(n, 8), 16);
+    Columns pairs(n, 2 * panel);
+    Columns swapped(n, 2 * panel);
+    Columns partial(round_up(n, 8), 16);
     for (Index first = 0; first < n; first += panel) {
         const Context step = context.at(1 - std::pow(double(n - first) / double(n), 3));
         const Index last = std::min(first + panel, n);
         for (Index j = first; j < last; ++j) {
-            const Index pending = 2 * (j - first), m = n - j - 1;
+            const Index pending = 2 * (j - first);
+            const Index m = n - j - 1;
             auto column = a.col(j).tail(m + 1);
             for (Index p = 0; p < pending; p += 2)
                 column -= pairs(j, p + 1) * pairs.col(p).tail(m + 1) +
@@ -90,7 +100,8 @@ inline Tridiagonal tridiagonalize(Columns& a, const Context& context) {
             if (m == 0) return t;
             const double tau = t.tau[j] = make_reflector(column.tail(m));
             t.off_diagonal[j] = column[1];
-            auto v = pairs.col(pending).tail(m), w = pairs.col(pending + 1).tail(m);
+            auto v = pairs.col(pending).tail(m);
+            auto w = pairs.col(pending + 1).tail(m);
             v = column.tail(m);
             v[0] = 1;
             detail::updated_times(a.bottomRightCorner(m, m), pairs.bottomLeftCorner(m, pending), v,

@@ -29,7 +29,8 @@ inline void check_component_count(Index k, Index n) {
 /// The spectrum behind classical scaling. Euclidean input never forms an n x n matrix.
 inline KernelSpectrum classical_mds_spectrum(const Data& x, const ClassicalMdsOptions& options,
                                              const Context& context) {
-    const Index n = x.rows(), k = options.n_components;
+    const Index n = x.rows();
+    const Index k = options.n_components;
     check_samples(x, options.metric, context);
     if (options.metric.kind == MetricKind::precomputed) require_square(x, "distance");
     check_component_count(k, n);

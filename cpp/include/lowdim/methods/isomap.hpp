@@ -41,7 +41,8 @@ namespace detail {
 
 inline double left_out_norm(const CentredKernel& kernel, const Vector& eigenvalues,
                             const Context& context) {
-    const double whole = kernel.norm(context.phase("error")), kept = eigenvalues.stableNorm();
+    const double whole = kernel.norm(context.phase("error"));
+    const double kept = eigenvalues.stableNorm();
     return std::sqrt(std::max(whole - kept, 0.0)) * std::sqrt(whole + kept) /
            double(kernel.means().size());
 }
@@ -84,7 +85,8 @@ inline void scale_landmark_geodesics(IsomapFit& fit, const std::vector<Index>& l
 }  // namespace detail
 
 inline IsomapFit fit_isomap(const Data& x, const IsomapOptions& options, const Context& context) {
-    const Index n = x.rows(), k = options.n_components;
+    const Index n = x.rows();
+    const Index k = options.n_components;
     const std::vector<Index> landmarks = choose_landmarks(n, k, options.landmarks);
     const Index m = std::ssize(landmarks);
     require_memory(m > 0 ? 4 * double(n) * double(m) + symmetric_eigen_bytes(m, m)

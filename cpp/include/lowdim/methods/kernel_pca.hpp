@@ -26,7 +26,8 @@ struct KernelPcaOptions {
 inline KernelSpectrum kernel_pca_spectrum(const Data& x, const KernelPcaOptions& options,
                                           const Context& context) {
     check_samples(x, context);
-    const Index n = x.rows(), k = std::min(options.n_components.value_or(n), n);
+    const Index n = x.rows();
+    const Index k = std::min(options.n_components.value_or(n), n);
     require_at_least("n_components", double(k), 1);
     require(options.max_memory.value_or(0) >= 0, "max_memory cannot be negative");
     KernelSpectrum spectrum;

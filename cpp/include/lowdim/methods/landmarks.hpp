@@ -56,7 +56,8 @@ inline KernelSpectrum feature_basis(KernelSpectrum landmarks, Index k) {
 /// The spectrum that takes a row straight to the `k` leading principal components of its features.
 inline KernelSpectrum aligned_spectrum(const KernelSpectrum& basis, const Summary& features,
                                        Index k, const Context& context) {
-    const Index m = basis.eigenvectors.rows(), rank = std::min(k, basis.eigenvalues.size());
+    const Index m = basis.eigenvectors.rows();
+    const Index rank = std::min(k, basis.eigenvalues.size());
     const PcaFit axes = pca_from_summary(features, {.n_components = rank}, context);
     const Rows own = basis.coordinates();
     KernelSpectrum result{Vector::Zero(k), Columns::Zero(m, k), basis.kernel_means,
@@ -78,8 +79,8 @@ inline KernelSpectrum aligned_spectrum(const KernelSpectrum& basis, const Summar
 template <class Place>
 KernelFit landmark_fit(const KernelSpectrum& basis, std::vector<Index> landmarks, Index n, Index k,
                        const Context& context, Place&& place) {
-    const Index block = std::clamp<Index>((1 << 23) / basis.eigenvalues.size(), 4096, 1 << 16),
-                blocks = ceil_div(n, block);
+    const Index block = std::clamp<Index>((1 << 23) / basis.eigenvalues.size(), 4096, 1 << 16);
+    const Index blocks = ceil_div(n, block);
     Summary features{.form = SummaryForm::scatter};
     for (Index b = 0; b < blocks; ++b)
         features = with_rows(std::move(features), place(basis, piece(b, block, n)), context);

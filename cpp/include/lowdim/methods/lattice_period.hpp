@@ -45,31 +45,37 @@ inline double neighbor_spacing(const Data& x, const PeriodicCell& cell, const Co
 /// The period of the density along one axis, or NaN. Planes of atoms a distance p apart make
 /// |mean exp(2 pi i f x)| peak at the multiples of f = 1 / p; the lowest strong peak is taken.
 inline double axis_period(const Vector& x, double spacing, const Context& context) {
-    constexpr double none = std::numeric_limits<double>::quiet_NaN(), padding = 8;
+    constexpr double none = std::numeric_limits<double>::quiet_NaN();
+    constexpr double padding = 8;
     std::vector<double> sample;
     for (const Index i : sample_indices(x.size(), std::min<Index>(x.size(), 4000), 0))
         sample.push_back(x[i]);
     std::ranges::sort(sample);
     // A few stray points must not stretch the range, and a huge range is cut to its middle.
     const std::size_t strays = sample.size() / 200;
-    const double bin = spacing / 40, middle = sample[sample.size() / 2], most = bin * (1 << 17);
-    const double low = std::max(sample[strays], middle - most),
-                 high = std::min(sample.rbegin()[strays], middle + most);
+    const double bin = spacing / 40;
+    const double middle = sample[sample.size() / 2];
+    const double most = bin * (1 << 17);
+    const double low = std::max(sample[strays], middle - most);
+    const double high = std::min(sample.rbegin()[strays], middle + most);
     if (!(spacing > 0 && high - low > spacing / 2)) return none;
-    const double start = low - spacing / 4, bins = std::ceil((high - low + spacing / 2) / bin);
+    const double start = low - spacing / 4;
+    const double bins = std::ceil((high - low + spacing / 2) / bin);
     std::vector<std::complex<double>> density(std::bit_ceil(std::size_t(padding * bins)));
     double count = 0;
     for (const double value : x) {
-        const double at = (value - start) / bin, share = at - std::floor(at);
+        const double at = (value - start) / bin;
+        const double share = at - std::floor(at);
         if (!(at >= 0 && at < bins)) continue;
-        density[std::size_t(at)] += 1 - share, density[std::size_t(at) + 1] += share;
+        density[std::size_t(at)] += 1 - share;
+        density[std::size_t(at) + 1] += share;
         ++count;
     }
     const double length = bin * double(density.size());
     const auto spectrum = fourier_transform(std::move(density), context);
     // Periods from a fifth of the spacing to twelve times it, which fit at least twice.
-    const Index first = 1 + Index(length / std::min(12 * spacing, (high - low) / 1.8)),
-                last = Index(5 * length / spacing);
+    const Index first = 1 + Index(length / std::min(12 * spacing, (high - low) / 1.8));
+    const Index last = Index(5 * length / spacing);
     if (last - first < 8) return none;
     std::vector<double> heights;
     for (Index f = first - 1; f <= last; ++f) heights.push_back(std::abs(spectrum[f]) / count);
@@ -79,7 +85,9 @@ inline double axis_period(const Vector& x, double spacing, const Context& contex
     const double least = std::max(
         {0.4 * sorted.back(), 0.15, 2.5 * sorted[sorted.size() / 2], 4 / std::sqrt(count)});
     for (std::size_t i = 1; i + 1 < heights.size(); ++i) {
-        const double before = heights[i - 1], peak = heights[i], after = heights[i + 1];
+        const double before = heights[i - 1];
+        const double peak = heights[i];
+        const double after = heights[i + 1];
         if (peak >= least && peak > before && peak >= after)
             return length / (double(first - 1 + Index(i)) +
                              (after - before) / (2 * (2 * peak - before - after)));
@@ -88,7 +96,8 @@ inline double axis_period(const Vector& x, double spacing, const Context& contex
 }
 
 inline Vector axis_periods(const Data& x, double spacing, const Context& context) {
-    Vector periods(x.cols()), column(x.rows());
+    Vector periods(x.cols());
+    Vector column(x.rows());
     for (Index c = 0; c < x.cols(); ++c) {
         x.read({0, x.rows()}, Range{c, c + 1}, View<double>(column));
         periods[c] = axis_period(column, spacing, context);

@@ -44,7 +44,8 @@ struct LleFit {
 namespace detail {
 
 inline Sparse lle_constraints(const Data& x, const LleOptions& options, const Context& context) {
-    const Index dims = options.n_components, k = options.n_neighbors;
+    const Index dims = options.n_components;
+    const Index k = options.n_neighbors;
     const Search search = checked_search(x, nullptr, options.metric, context);
     require(options.metric.kind != MetricKind::precomputed,
             "LLE needs coordinates, so its metric cannot be precomputed");
@@ -111,10 +112,12 @@ inline std::vector<Island> split_into_islands(Sparse b) {
 
 inline LleFit fit_lle(const Data& x, const LleOptions& options, const Context& context) {
     const auto islands = detail::split_into_islands(detail::lle_constraints(x, options, context));
-    const Index n = x.rows(), dims = options.n_components;
+    const Index n = x.rows();
+    const Index dims = options.n_components;
     LleFit fit{zeros<Rows>(n, dims), 0, std::ssize(islands)};
     for (const detail::Island& island : islands) {
-        const Index size = std::ssize(island.members), k = std::min(dims, size - 1);
+        const Index size = std::ssize(island.members);
+        const Index k = std::min(dims, size - 1);
         if (k == 0) continue;
         Eigenpairs pairs = smallest_eigenpairs(
             island.constraints, k, options.solver,

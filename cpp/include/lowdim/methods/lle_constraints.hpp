@@ -21,7 +21,8 @@ public:
     /// 0). Without an origin, the offsets are from their own mean. A missing value takes the mean
     /// of its column in the patch.
     void load(const Data& x, std::span<const Id> ids, const double* origin) {
-        const Index k = std::ssize(ids), d = x.cols();
+        const Index k = std::ssize(ids);
+        const Index d = x.cols();
         offsets_.resize(k, d);
         const double* const pivot = origin ? origin : x.row(ids[0], pivot_);
         for (Index j = 0; j < k; ++j)
@@ -104,7 +105,8 @@ inline Sparse modified_constraints(const Data& x, SparseView neighbors, Index di
     Vector outside(n);
     parallel_ranges<Patch>(context.main_loop(), n, 64, [&](Range points, Patch& patch) {
         for (Index i = points.begin; i < points.end; ++i) {
-            const Index k = neighbors.entries(i), rank = std::min(k, x.cols());
+            const Index k = neighbors.entries(i);
+            const Index rank = std::min(k, x.cols());
             patch.load(x, neighbors.columns(i), x.row(i, patch.origin_scratch));
             const auto& eigen = patch.spectrum();
             locals[i] = {patch.weights(reg), Vector(k), eigen.eigenvectors().transpose()};
@@ -120,7 +122,8 @@ inline Sparse modified_constraints(const Data& x, SparseView neighbors, Index di
     std::sort(outside.begin(), outside.end());
     const double median = (outside[(n - 1) / 2] + outside[n / 2]) / 2;
     return collect_constraints(n, context, [&](Index i, Patch&, Sparse& rows) {
-        const Vector &weights = locals[i].weights, &shares = locals[i].shares;
+        const Vector& weights = locals[i].weights;
+        const Vector& shares = locals[i].shares;
         Index s = 0;
         while (s + 1 < shares.size() && (shares[s + 1] < median || shares[s + 1] == 0)) ++s;
         if (s == 0) return add_reconstruction(rows, i, neighbors.columns(i), weights);

@@ -35,8 +35,9 @@ public:
     /// Writes the result for point `i` to its `row`.
     void operator()(Index i, Index row, const std::vector<Candidate>& neighbors) const {
         if (points_.cols() <= 3) return in_space(i, row, neighbors);
-        const Index count = std::ssize(neighbors) + 1, d = points_.cols(),
-                    kept = result_.explained_variance.cols();
+        const Index count = std::ssize(neighbors) + 1;
+        const Index d = points_.cols();
+        const Index kept = result_.explained_variance.cols();
         Buffer<double> scratch;
         const double* const origin = points_.row(i, scratch);
         auto offsets = zeros<Rows>(count, d);
@@ -60,13 +61,16 @@ public:
 private:
     /// Up to three columns, with no allocation.
     void in_space(Index i, Index row, const std::vector<Candidate>& neighbors) const {
-        const Index d = points_.cols(), count = std::ssize(neighbors) + 1;
+        const Index d = points_.cols();
+        const Index count = std::ssize(neighbors) + 1;
         Buffer<double> unused;
         const ConstView all = points_.block({0, points_.rows()}, {0, d}, unused);
-        Eigen::Vector3d sum = Eigen::Vector3d::Zero(), offset = sum;
+        Eigen::Vector3d sum = Eigen::Vector3d::Zero();
+        Eigen::Vector3d offset = sum;
         Eigen::Matrix3d scatter = Eigen::Matrix3d::Zero();
         for (const Candidate neighbor : neighbors) {
-            const double *to = all.row(neighbor.id), *from = all.row(i);
+            const double* to = all.row(neighbor.id);
+            const double* from = all.row(i);
             offset << to[0] - from[0], d > 1 ? to[1] - from[1] : 0, d > 2 ? to[2] - from[2] : 0;
             sum += offset;
             scatter.noalias() += offset * offset.transpose();
@@ -96,8 +100,10 @@ private:
         result_.dimension[i] = 0;
         for (int c = 0; count > 2 && c < std::ssize(scatter); ++c)
             if (const double fall = std::sqrt(variance(c)) - std::sqrt(variance(c + 1));
-                fall > steepest)
-                steepest = fall, result_.dimension[i] = c + 1;
+                fall > steepest) {
+                steepest = fall;
+                result_.dimension[i] = c + 1;
+            }
         for (Index c = 0; c < kept; ++c) {
             const double sign = leading_sign(axes.col_range({c, c + 1}));
             result_.explained_variance(i, c) = variance(c);

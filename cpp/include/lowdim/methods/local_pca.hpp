@@ -112,8 +112,9 @@ inline LocalPca local_pca(const Data& x, const LocalPcaOptions& options = {},
                           const Context& context = {}) {
     using namespace detail;
     check_samples(x, context);
-    const Index n = x.rows(), d = x.cols(),
-                kept = options.n_components.value_or(std::min<Index>(d, 16));
+    const Index n = x.rows();
+    const Index d = x.cols();
+    const Index kept = options.n_components.value_or(std::min<Index>(d, 16));
     require(kept >= 1 && kept <= d, "n_components=", kept, " must be between 1 and n_features=", d);
     require_at_least("radius", options.radius.value_or(0), 0);
     require_at_least("n_neighbors", double(options.n_neighbors.value_or(1)), 1);

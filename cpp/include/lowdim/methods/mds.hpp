@@ -59,8 +59,8 @@ inline std::optional<SymmetricTiles> pair_weights(SymmetricTiles& delta, const C
                                                   const MdsOptions& options,
                                                   const Context& context) {
     const Index n = delta.size();
-    const bool precomputed = options.metric.kind == MetricKind::precomputed,
-               ordinal = options.smacof.ordinal;
+    const bool precomputed = options.metric.kind == MetricKind::precomputed;
+    const bool ordinal = options.smacof.ordinal;
     const auto is_gap = [&](Index i, Index j, double d) {
         return precomputed && is_missing(d, ordinal) &&
                (std::isnan(d) || twins.labels[i] != twins.labels[j]);
@@ -174,8 +174,8 @@ inline SmacofResult scale_all_pairs(const Data& x, const MdsOptions& options,
 inline Rows mds_transform(const Data& training, const Metric& metric, const Rows& points,
                           const MonotoneMap& disparities, const Data& queries,
                           const Context& context) {
-    const bool precomputed = metric.kind == MetricKind::precomputed,
-               ordinal = disparities.from.size() > 0;
+    const bool precomputed = metric.kind == MetricKind::precomputed;
+    const bool ordinal = disparities.from.size() > 0;
     check_queries(training, queries, metric, context);
     require(!precomputed || !queries.sparse(), "X must be a dense matrix of dissimilarities");
     require_sound(points.rows() == training.rows() && points.cols() > 0 && points.allFinite(),

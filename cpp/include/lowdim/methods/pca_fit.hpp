@@ -42,7 +42,8 @@ struct PcaFit : PcaModel {
 namespace detail {
 
 inline void check_options(const PcaOptions& options, Index n, Index d) {
-    const Index most = std::min(n, d), k = options.n_components.value_or(most);
+    const Index most = std::min(n, d);
+    const Index k = options.n_components.value_or(most);
     require(
         options.n_components.has_value() + options.variance_fraction.has_value() + options.mle <= 1,
         "give only one of n_components, variance_fraction and mle");
@@ -104,7 +105,8 @@ inline FoundAxes in_all_columns(const PrincipalAxes& axes, const std::vector<Ind
 /// The scatter of the rows of `x` about `shift` that lies outside the orthonormal `directions`.
 inline double scatter_outside(const Data& x, const Vector& shift, const Rows& directions,
                               const Context& context) {
-    const PackedFactor<double> down(directions.transpose()), up(directions);
+    const PackedFactor<double> down(directions.transpose());
+    const PackedFactor<double> up(directions);
     return parallel_sum(context, x.rows(), residual_rows, [&](Range rows) {
         auto tile = uninitialized<Rows>(rows.size(), x.cols());
         Rows y(rows.size(), directions.rows());
@@ -161,7 +163,9 @@ inline PcaFit fit_from_axes(FoundAxes axes, const PcaMoments& moments, const Pca
                             const std::function<double(const Rows&)>& measure_outside,
                             double trusted = trusted_when_squared) {
     const RoundingLevel rounding = moments.rounding.at_least(axes.route_error);
-    const Index n = moments.rows, found = axes.values.size(), most = moments.most_components();
+    const Index n = moments.rows;
+    const Index found = axes.values.size();
+    const Index most = moments.most_components();
     const Index varying = (moments.columns.spread.array() > 0).count();
     double rest = 0;
     if (found < std::min(varying, n - 1)) {
@@ -170,7 +174,8 @@ inline PcaFit fit_from_axes(FoundAxes axes, const PcaMoments& moments, const Pca
         if (rest <= moments.rounding.outside(axes.directions) + axes.route_error) rest = 0;
     }
     zero_rounding(axes, rounding, n);
-    const Index k = kept_count(axes.values, moments, options), shared = std::min(k, found);
+    const Index k = kept_count(axes.values, moments, options);
+    const Index shared = std::min(k, found);
     rest += axes.values.tail(found - shared).sum();
     Vector scatter = Vector::Zero(k);
     scatter.head(shared) = axes.values.head(shared);

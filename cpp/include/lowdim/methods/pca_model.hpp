@@ -75,7 +75,8 @@ struct PcaModel {
     Vector log_likelihood(const Data& x, const Context& context = {}) const {
         const Rows squares = split_squares(x, context);
         if (is_singular()) return Vector::Constant(x.rows(), -infinity);
-        const double d = double(mean.size()), left_out = d - double(components.rows());
+        const double d = double(mean.size());
+        const double left_out = d - double(components.rows());
         Vector energy = squares.col(0).array() + explained_variance.array().log().sum() +
                         d * std::log(2 * std::numbers::pi);
         if (left_out > 0)
@@ -117,7 +118,8 @@ private:
     Rows split_squares(const Data& x, const Context& context) const {
         check();
         check_rows(x, mean.size(), context);
-        const PackedFactor<double> down(components.transpose()), up(components);
+        const PackedFactor<double> down(components.transpose());
+        const PackedFactor<double> up(components);
         const Eigen::RowVectorXd precisions =
             (explained_variance.array() > 0).select(explained_variance.cwiseInverse(), 0.0);
         Rows squares(x.rows(), 2);

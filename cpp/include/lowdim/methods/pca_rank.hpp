@@ -30,7 +30,10 @@ inline Index rank_by_evidence(const Vector& spectrum, Index samples) {
     // m_j = l_j for a kept axis and the noise for another. Between tied axes it vanishes, but an
     // angle spans only pi, which is the width of a Gaussian of curvature 2 / pi.
     std::vector<Index> untied(d);
-    double prior = 0, kept_logs = 0, curvature = 0, best = -infinity;
+    double prior = 0;
+    double kept_logs = 0;
+    double curvature = 0;
+    double best = -infinity;
     Index best_rank = 1;
     for (Index k = 1; k < d && lambda[k - 1] > zero; ++k) {
         const Index last = k - 1;
@@ -49,11 +52,15 @@ inline Index rank_by_evidence(const Vector& spectrum, Index samples) {
             if (untied[i] < d)
                 across += double(d - std::max(k, untied[i])) * log(1 / noise - 1 / lambda[i]);
         }
-        const double rank = double(k), angles = double(d) * rank - rank * (rank + 1) / 2;
+        const double rank = double(k);
+        const double angles = double(d) * rank - rank * (rank + 1) / 2;
         const double evidence = prior - n / 2 * (kept_logs + double(d - k) * log(noise)) +
                                 (angles + rank) / 2 * log(2 * pi) - (curvature + across) / 2 -
                                 rank / 2 * log(n);
-        if (evidence > best) best = evidence, best_rank = k;
+        if (evidence > best) {
+            best = evidence;
+            best_rank = k;
+        }
     }
     return best_rank;
 }

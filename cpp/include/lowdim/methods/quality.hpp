@@ -34,16 +34,27 @@ inline double rank_score(const Data& shown, const Metric& shown_metric, const Da
 
 /// The means and centred products of the data's distances (a) and the embedding's (b).
 struct DistanceMoments {
-    double count = 0, a = 0, b = 0, aa = 0, ab = 0, bb = 0, squared_error = 0;
+    double count = 0;
+    double a = 0;
+    double b = 0;
+    double aa = 0;
+    double ab = 0;
+    double bb = 0;
+    double squared_error = 0;
 
     void add(const DistanceMoments& other) {
-        const double total = count + other.count, da = other.a - a, db = other.b - b;
+        const double total = count + other.count;
+        const double da = other.a - a;
+        const double db = other.b - b;
         if (other.count == 0) return;
         const double weight = count * other.count / total;
-        aa += other.aa + weight * da * da, ab += other.ab + weight * da * db,
-            bb += other.bb + weight * db * db;
-        a += da * (other.count / total), b += db * (other.count / total);
-        count = total, squared_error += other.squared_error;
+        aa += other.aa + weight * da * da;
+        ab += other.ab + weight * da * db;
+        bb += other.bb + weight * db * db;
+        a += da * (other.count / total);
+        b += db * (other.count / total);
+        count = total;
+        squared_error += other.squared_error;
     }
 };
 
@@ -51,26 +62,30 @@ inline DistanceMoments distance_moments(const Data& x, const Data& embedding, co
                                         const Context& context) {
     check_embedding(x, embedding, metric, context);
     const Index n = x.rows();
-    const Pairs given = distances(x, metric, context), shown = distances(embedding, {}, context);
+    const Pairs given = distances(x, metric, context);
+    const Pairs shown = distances(embedding, {}, context);
     std::vector<DistanceMoments> parts(ceil_div(n, tile_size));
-    parallel_for(
-        given.allowed(context).phase("distances").main_loop(), std::ssize(parts), [&](Index down) {
-            Rows a(tile_size, tile_size), b(tile_size, tile_size);
-            const Range rows = piece(down, tile_size, n);
-            for (Index across = 0; across <= down; ++across) {
-                const Range cols = piece(across, tile_size, n);
-                given.fill(rows, cols, a.topLeftCorner(rows.size(), cols.size()));
-                shown.fill(rows, cols, b.topLeftCorner(rows.size(), cols.size()));
-                for (Index i = across == down; i < rows.size(); ++i) {
-                    const Index count = across == down ? i : cols.size();
-                    const auto p = a.row(i).head(count).array(), q = b.row(i).head(count).array();
-                    const double mp = p.mean(), mq = q.mean();
-                    parts[down].add({double(count), mp, mq, (p - mp).square().sum(),
-                                     ((p - mp) * (q - mq)).sum(), (q - mq).square().sum(),
-                                     (p - q).square().sum()});
-                }
-            }
-        });
+    parallel_for(given.allowed(context).phase("distances").main_loop(), std::ssize(parts),
+                 [&](Index down) {
+                     Rows a(tile_size, tile_size);
+                     Rows b(tile_size, tile_size);
+                     const Range rows = piece(down, tile_size, n);
+                     for (Index across = 0; across <= down; ++across) {
+                         const Range cols = piece(across, tile_size, n);
+                         given.fill(rows, cols, a.topLeftCorner(rows.size(), cols.size()));
+                         shown.fill(rows, cols, b.topLeftCorner(rows.size(), cols.size()));
+                         for (Index i = across == down; i < rows.size(); ++i) {
+                             const Index count = across == down ? i : cols.size();
+                             const auto p = a.row(i).head(count).array();
+                             const auto q = b.row(i).head(count).array();
+                             const double mp = p.mean();
+                             const double mq = q.mean();
+                             parts[down].add({double(count), mp, mq, (p - mp).square().sum(),
+                                              ((p - mp) * (q - mq)).sum(), (q - mq).square().sum(),
+                                              (p - q).square().sum()});
+                         }
+                     }
+                 });
     DistanceMoments total;
     for (const DistanceMoments& part : parts) total.add(part);
     return total;
@@ -112,7 +127,8 @@ inline double neighbor_recall(const Data& x, const Data& embedding, Index k = 10
 inline double stress(const Data& x, const Data& embedding, bool rescale = false,
                      const Metric& metric = {}, const Context& context = {}) {
     const detail::DistanceMoments m = detail::distance_moments(x, embedding, metric, context);
-    const double given = m.aa + m.count * m.a * m.a, shown = m.bb + m.count * m.b * m.b;
+    const double given = m.aa + m.count * m.a * m.a;
+    const double shown = m.bb + m.count * m.b * m.b;
     require(given > 0, "stress needs at least two different rows in X");
     if (!rescale || shown == 0) return std::sqrt(m.squared_error) / std::sqrt(given);
     return std::sqrt(std::max(

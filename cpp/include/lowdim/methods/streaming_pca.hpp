@@ -39,7 +39,8 @@ inline std::optional<PcaFit> pca_from_scatter(const Summary& summary, const PcaM
 inline PcaFit pca_from_summary(const Summary& summary, const PcaOptions& given = {},
                                const Context& context = {}) {
     check_summary(summary);
-    const Index n = summary.count, d = summary.mean.size();
+    const Index n = summary.count;
+    const Index d = summary.mean.size();
     require(n > 0 && summary.form != SummaryForm::moments, "the summary holds no scatter");
     PcaOptions options{given.n_components, given.variance_fraction, given.mle, given.whiten};
     const Index most = std::min({n, d, summary.form == SummaryForm::low_rank ? summary.rank : d});

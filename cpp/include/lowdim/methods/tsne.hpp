@@ -42,7 +42,8 @@ struct TsneFit : TsneRun {
 namespace detail {
 
 inline void check_options(const Data& x, const TsneOptions& options, const Context& context) {
-    const Index n = x.rows(), dims = options.n_components;
+    const Index n = x.rows();
+    const Index dims = options.n_components;
     const TsneSchedule& schedule = options.schedule;
     check_samples(x, options.metric, context);
     require(options.perplexity > 0, "perplexity must be greater than 0, not ", options.perplexity);
@@ -86,7 +87,8 @@ inline Data rows_for_start(const Data& x, const Metric& metric) {
 
 inline Points tsne_start(const Data& given, const TsneOptions& options, const Context& context) {
     if (options.init) return options.init->dense<float>();
-    const Index n = given.rows(), dims = options.n_components;
+    const Index n = given.rows();
+    const Index dims = options.n_components;
     auto start = uninitialized<Rows>(n, dims);
     Random random(options.seed);
     for (Index i = 0; i < start.size(); ++i) start.data()[i] = random.normal();

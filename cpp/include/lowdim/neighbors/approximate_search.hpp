@@ -51,8 +51,8 @@ public:
             const Range rows = blocks_.block(own);
             const Matrix<float> to_centres = distances_to_centres(rows);
             std::vector<std::vector<Id>> visitors(blocks_.count());
-            Eigen::ArrayXf row(blocks_.count()),
-                closest = Eigen::ArrayXf::Constant(blocks_.count(), 1e38f);
+            Eigen::ArrayXf row(blocks_.count());
+            Eigen::ArrayXf closest = Eigen::ArrayXf::Constant(blocks_.count(), 1e38f);
             std::vector<Id> wanted(blocks_.count() + 1);
             for (Index i = 0; i < rows.size(); ++i) {
                 row = to_centres.row(i);
@@ -60,8 +60,10 @@ public:
                 const float reach =
                     kth_smallest_bound({row.data(), std::size_t(row.size())}, probes);
                 Index count = 0;
-                for (Id b = 0; b < blocks_.count(); ++b)
-                    wanted[count] = b, count += row[b] <= reach;
+                for (Id b = 0; b < blocks_.count(); ++b) {
+                    wanted[count] = b;
+                    count += row[b] <= reach;
+                }
                 for (const Id b : std::span(wanted).first(count))
                     visitors[b].push_back(Id(rows.begin + i));
             }
@@ -80,8 +82,8 @@ public:
 private:
     /// Half squared distances less the row's own half norm, which orders them alike.
     Matrix<float> distances_to_centres(Range rows) const {
-        Matrix<float> points(rows.size(), space_.dims()),
-            result = half_norms_.replicate(rows.size(), 1);
+        Matrix<float> points(rows.size(), space_.dims());
+        Matrix<float> result = half_norms_.replicate(rows.size(), 1);
         for (Index i = 0; i < rows.size(); ++i)
             for (Index c = 0; c < points.cols(); ++c)
                 points(i, c) = blocks_.coordinates(rows.begin + i)[c * PointBlocks::panel_width];
@@ -127,7 +129,8 @@ inline ApproximateNeighbors approximate_neighbors(const Data& x, Index k, const 
         const Data queries = unit.rows.select_rows(rows);
         return nearest_neighbors({unit.rows, &queries}, k + 1, {MetricKind::sqeuclidean}, phase);
     };
-    const Neighbors setting = exact_for(halves[0]), checking = exact_for(halves[1]);
+    const Neighbors setting = exact_for(halves[0]);
+    const Neighbors checking = exact_for(halves[1]);
     const ProbedSearch search(unit.rows, k, phase);
     const Index probes = search.probes_for(0.97, halves[0], setting.indices, phase);
     if (!search.beats_exact_search(probes)) return exact_search();

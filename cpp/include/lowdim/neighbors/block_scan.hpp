@@ -16,21 +16,27 @@ namespace lowdim::detail {
 template <class Tally>
 LOWDIM_INLINE void scan_panel(const BlockedSearch& space, std::span<const Id> rows, Index j,
                               bool both_ways, Tally& tally, typename Tally::Scratch& scratch) {
-    constexpr int height = 4, vectors = PointBlocks::panel_vectors, lanes = Floats::size;
-    const PointBlocks &sought = space.sought(), &training = space.training();
+    constexpr int height = 4;
+    constexpr int vectors = PointBlocks::panel_vectors;
+    constexpr int lanes = Floats::size;
+    const PointBlocks& sought = space.sought();
+    const PointBlocks& training = space.training();
     const float shrink = 1 - space.error();
     const float* a[height];
     float norms[height], limits[height];
     LOWDIM_UNROLL for (int r = 0; r < height; ++r) {
         const Id i = rows[std::min<std::size_t>(r, rows.size() - 1)];
-        a[r] = sought.coordinates(i), norms[r] = shrink * sought.half_norms()[i];
+        a[r] = sought.coordinates(i);
+        norms[r] = shrink * sought.half_norms()[i];
         limits[r] = tally.limits()[i - tally.first()];
     }
     Floats dots[height][vectors];
     register_block(a, PointBlocks::panel_width, training.coordinates(j), space.dims(),
                    ProductRule<float>(), dots);
     float lows[height][vectors * lanes];
-    std::uint64_t forward[height] = {}, backward[height] = {}, any = 0;
+    std::uint64_t forward[height] = {};
+    std::uint64_t backward[height] = {};
+    std::uint64_t any = 0;
     LOWDIM_UNROLL for (int v = 0; v < vectors; ++v) {
         const Floats across = shrink * Floats::load(training.half_norms() + j + v * lanes);
         const Floats their_limits =
@@ -65,7 +71,8 @@ void scan_block(const BlockedSearch& space, std::span<const Id> rows, Range cols
 /// Scans each pair of blocks that their bounding balls cannot rule out, once for both its sides.
 template <class Tally>
 void scan_all_blocks(const BlockedSearch& space, Tally& tally, const Context& context) {
-    const PointBlocks &sought = space.sought(), &training = space.training();
+    const PointBlocks& sought = space.sought();
+    const PointBlocks& training = space.training();
     const bool self = space.search().is_self();
     struct BlockPair {
         float distance;
@@ -94,9 +101,11 @@ void scan_all_blocks(const BlockedSearch& space, Tally& tally, const Context& co
         const auto [distance, a, b] = pairs[t];
         const bool both_ways = self && a != b;
         // a > b throughout, so no two threads wait for each other.
-        std::unique_lock first(locks[a]), second(locks[b * both_ways], std::defer_lock);
+        std::unique_lock first(locks[a]);
+        std::unique_lock second(locks[b * both_ways], std::defer_lock);
         if (both_ways) second.lock();
-        const Range rows = sought.block(a), cols = training.block(b);
+        const Range rows = sought.block(a);
+        const Range cols = training.block(b);
         const double gap =
             distance * (1 - 1e-6) - (sought.radius(a) + training.radius(b)) * (1 + 1e-6);
         if (gap > 0 && gap * gap / 2 > std::max(limit(rows), both_ways ? limit(cols) : 0)) return;

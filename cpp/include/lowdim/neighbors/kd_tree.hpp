@@ -49,9 +49,14 @@ public:
     void search(const double* query, Id skipped, const Rule& rule, Found& found,
                 Index node = 0) const {
         if (tree_.is_leaf(node)) return scan(tree_.nodes()[node], query, skipped, rule, found);
-        Index first = node + 1, second = tree_.second_child(node);
-        Candidate near = bound(first, query, rule), far = bound(second, query, rule);
-        if (far < near) std::swap(first, second), std::swap(near, far);
+        Index first = node + 1;
+        Index second = tree_.second_child(node);
+        Candidate near = bound(first, query, rule);
+        Candidate far = bound(second, query, rule);
+        if (far < near) {
+            std::swap(first, second);
+            std::swap(near, far);
+        }
         if (near < found.worst()) search(query, skipped, rule, found, first);
         if (far < found.worst()) search(query, skipped, rule, found, second);
     }

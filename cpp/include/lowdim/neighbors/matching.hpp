@@ -47,9 +47,11 @@ inline std::uint64_t fingerprint(const Data& x, const Context& context) {
 /// For each query, the first training row that equals it, or -1. NaN equals NaN.
 inline std::vector<Id> matching_rows(const Data& training, const Data& queries,
                                      const Context& context) {
-    const auto known = row_hashes(training, context), sought = row_hashes(queries, context);
+    const auto known = row_hashes(training, context);
+    const auto sought = row_hashes(queries, context);
     const auto hash_of = [&](Id row) { return known[row]; };
-    std::vector<Id> by_hash = identity_order(training.rows()), matches(queries.rows(), -1);
+    std::vector<Id> by_hash = identity_order(training.rows());
+    std::vector<Id> matches(queries.rows(), -1);
     std::ranges::stable_sort(by_hash, {}, hash_of);
     parallel_ranges(context, queries.rows(), grain_for(queries.cols()), [&](Range rows) {
         Buffer<double> left, right;

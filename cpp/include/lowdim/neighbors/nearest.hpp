@@ -38,8 +38,10 @@ struct Neighbors {
     }
 
     void set_row(Index row, const std::vector<Candidate>& found) {
-        for (Index c = 0; c < indices.cols(); ++c)
-            indices(row, c) = found[c].id, distances(row, c) = found[c].distance;
+        for (Index c = 0; c < indices.cols(); ++c) {
+            indices(row, c) = found[c].id;
+            distances(row, c) = found[c].distance;
+        }
     }
 };
 
@@ -97,7 +99,8 @@ inline void sort_nearest(std::vector<Candidate>& candidates, Index k) {
 class Collector {
 public:
     void reset(Neighborhood wanted) {
-        k_ = wanted.k, sorted_ = wanted.sorted,
+        k_ = wanted.k;
+        sorted_ = wanted.sorted;
         worst_ = {wanted.radius, std::numeric_limits<Id>::max()};
         found_.clear();
     }

@@ -44,8 +44,8 @@ public:
         for (Index a = 0; a < edges_.rows(); ++a) {
             std::vector<std::pair<Index, double>> images;
             for (Index i = 0; i < points.rows(); ++i) {
-                const double turns = points.row(i).dot(duals_.row(a)),
-                             fraction = turns - std::floor(turns);
+                const double turns = points.row(i).dot(duals_.row(a));
+                const double fraction = turns - std::floor(turns);
                 points.row(i) -= std::floor(turns) * edges_.row(a);
                 for (double shift = std::ceil(-reach[a] - fraction);
                      shift <= 1 + reach[a] - fraction; ++shift)

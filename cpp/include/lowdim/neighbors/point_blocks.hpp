@@ -11,7 +11,8 @@ namespace lowdim::detail {
 
 class PointBlocks {
 public:
-    static constexpr int panel_vectors = 3, panel_width = panel_vectors * Floats::size;
+    static constexpr int panel_vectors = 3;
+    static constexpr int panel_width = panel_vectors * Floats::size;
     static constexpr Index block_size = 192;
 
     /// The points are (x - centre) * scale.
@@ -74,7 +75,8 @@ public:
 private:
     /// Keys along the direction in which a sample of the points varies most, by power iteration.
     static void project_on_main_axis(View<float> rows, std::span<SplitTree::Keyed> own) {
-        const Index count = std::min<Index>(128, std::ssize(own)), dims = rows.cols;
+        const Index count = std::min<Index>(128, std::ssize(own));
+        const Index dims = rows.cols;
         const auto row = [&](Id id) {
             return Eigen::Map<const Eigen::VectorXf>(rows.row(id), dims);
         };

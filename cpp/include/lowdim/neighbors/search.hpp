@@ -32,7 +32,8 @@ inline void search_triangle(const Pairs& pairs, Neighborhood wanted, const Neigh
     Buffer<double> scratch;
     for (Index down = 0; down < ceil_div(pairs.rows, side); ++down)
         for (Index across = 0; across <= down; ++across) {
-            const Range r = piece(down, side, pairs.rows), c = piece(across, side, pairs.rows);
+            const Range r = piece(down, side, pairs.rows);
+            const Range c = piece(across, side, pairs.rows);
             context.at(square(double(r.begin) / double(pairs.rows)));
             const View<double> tile = scratch.shaped(r.size(), c.size());
             pairs.fill(r, c, tile);
@@ -128,9 +129,11 @@ inline void search_squared(const Search& search, Neighborhood wanted, const Neig
 
 inline void find_neighbors(const Search& search, Neighborhood wanted, const Metric& metric,
                            const NeighborSink& sink, const Context& context) {
-    const Data &x = search.training, &sought = search.sought();
+    const Data& x = search.training;
+    const Data& sought = search.sought();
     const MetricKind kind = metric.resolved();
-    const double radius = wanted.radius, margin = 1 + 4 * epsilon;
+    const double radius = wanted.radius;
+    const double margin = 1 + 4 * epsilon;
     if (kind == MetricKind::precomputed) {
         if (search.is_self()) require_square(x, "distance");
         if (sought.sparse()) return search_stored(search, wanted, sink, context);
@@ -217,7 +220,8 @@ inline Sparse neighbor_lists(const Search& search, Neighborhood wanted, const Me
     constexpr Index entries_per_check = 1 << 22;
     std::atomic<Index> total = 0;
     const auto keep = [&](Index row, const std::vector<Candidate>& found) {
-        const Index before = total.fetch_add(std::ssize(found)), after = before + std::ssize(found);
+        const Index before = total.fetch_add(std::ssize(found));
+        const Index after = before + std::ssize(found);
         if (after / entries_per_check > before / entries_per_check)
             require_memory(3 * Sparse::entry_bytes * double(after), "The neighbour graph",
                            "Use a smaller radius.");

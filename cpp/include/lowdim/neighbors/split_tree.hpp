@@ -61,16 +61,22 @@ public:
     void split_widest(View<const T> points, const Context& context) {
         split(context, [&](std::span<Keyed> own) {
             Index axis = 0;
-            T widest = 0, origin = 0;
+            T widest = 0;
+            T origin = 0;
             // A few dozen points tell the axis well enough.
             const std::size_t stride = 1 + own.size() / 64;
             for (Index c = 0; c < points.cols; ++c) {
-                T low = points(own[0].id, c), high = low;
-                for (std::size_t i = 0; i < own.size(); i += stride)
-                    low = std::min(low, points(own[i].id, c)),
+                T low = points(own[0].id, c);
+                T high = low;
+                for (std::size_t i = 0; i < own.size(); i += stride) {
+                    low = std::min(low, points(own[i].id, c));
                     high = std::max(high, points(own[i].id, c));
-                if (high - low > widest)
-                    axis = c, widest = high - low, origin = points(own[own.size() / 2].id, c);
+                }
+                if (high - low > widest) {
+                    axis = c;
+                    widest = high - low;
+                    origin = points(own[own.size() / 2].id, c);
+                }
             }
             // Keys relative to one of the points keep their resolution in float.
             const double scale = widest > 1e-290 ? 1 / double(widest) : 1;
@@ -87,7 +93,8 @@ private:
             return std::int64_t(bits < 0 ? ~(bits & 0x7fffffff) : bits) * (std::int64_t(1) << 32) +
                    p.id;
         };
-        Index low = 0, high = std::ssize(points);
+        Index low = 0;
+        Index high = std::ssize(points);
         for (std::uint64_t round = 0; low < count && count < high; ++round) {
             const auto sample = [&](int i) {
                 return low + Index(mix_bits(3 * round + i) >> 33) % (high - low);
@@ -99,7 +106,8 @@ private:
             Index below = low;
             for (Index i = low; i < high - 1; ++i) {
                 const Keyed p = points[i];
-                points[i] = points[below], points[below] = p;
+                points[i] = points[below];
+                points[below] = p;
                 below += rank(p) < pivot;
             }
             std::swap(points[below], points[high - 1]);

@@ -8,7 +8,8 @@ namespace lowdim::detail {
 /// A value that at least k of `values` do not exceed, and few more. Counting has no branches.
 inline float kth_smallest_bound(std::span<const float> values, Index k) {
     const Eigen::Map<const Eigen::VectorXf> all(values.data(), std::ssize(values));
-    float low = all.minCoeff(), high = all.maxCoeff();
+    float low = all.minCoeff();
+    float high = all.maxCoeff();
     for (int step = 0; step < 24; ++step) {
         const float middle = (low + high) / 2;
         int count = 0;
@@ -82,7 +83,10 @@ private:
         const float limit = limits_[i - first_] =
             std::min(limits_[i - first_], kth_smallest_bound(scratch.highs, k_));
         Id kept = 0;
-        for (const Entry entry : entries) entries[kept] = entry, kept += entry.low <= limit;
+        for (const Entry entry : entries) {
+            entries[kept] = entry;
+            kept += entry.low <= limit;
+        }
         counts_[i - first_] = kept;
     }
 

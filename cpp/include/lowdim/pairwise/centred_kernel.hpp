@@ -49,7 +49,8 @@ public:
         // Independent errors of size e in the entries have a norm of 2 e sqrt(n). Each entry may
         // carry a few roundings, and some rows are larger than the rest.
         constexpr double margin = 16;
-        const double n = double(n_), typical_entry = means_.cwiseAbs().maxCoeff() + norm / n;
+        const double n = double(n_);
+        const double typical_entry = means_.cwiseAbs().maxCoeff() + norm / n;
         return noise() + 2 * arithmetic_error * norm +
                margin * rounding_ * typical_entry * std::sqrt(n);
     }
@@ -84,7 +85,8 @@ public:
 
 private:
     using Row = Eigen::Array<double, tile_size, 1>;
-    static constexpr int lanes = Doubles::size, group = 4;
+    static constexpr int lanes = Doubles::size;
+    static constexpr int group = 4;
 
     Row kernel_row(const Tile& tile, Index i) const {
         const Eigen::Map<const Row> stored(tile.values + i * tile_size);
@@ -103,7 +105,8 @@ private:
                            double* y_cols) {
         Doubles own[group], sums[group];
         LOWDIM_UNROLL for (int r = 0; r < group; ++r) {
-            own[r] = Doubles::load(x_rows + r * lanes), sums[r] = 0.0;
+            own[r] = Doubles::load(x_rows + r * lanes);
+            sums[r] = 0.0;
         }
         for (Index j = 0; j < count; ++j) {
             prefetch(next + group * j);
@@ -124,7 +127,8 @@ private:
     /// K X. Within a tile's rows, X and the result are stored one vector's worth of columns at a
     /// time.
     Rows times(const Rows& x, const Context& context) const {
-        const Index width = round_up(x.cols(), lanes), slab = tile_size * lanes;
+        const Index width = round_up(x.cols(), lanes);
+        const Index slab = tile_size * lanes;
         const auto place = [&](Index i, Index c) {
             return i / tile_size * tile_size * width + c / lanes * slab + i % tile_size * lanes +
                    c % lanes;
@@ -137,8 +141,8 @@ private:
                 Eigen::Array<double, group * tile_size, 1> squared;
                 double discarded[tile_size * lanes];
                 if (tile.is_diagonal()) std::fill_n(discarded, slab, 0.0);
-                const double *x_rows = &packed[tile.rows.begin * width],
-                             *x_cols = &packed[tile.cols.begin * width];
+                const double* x_rows = &packed[tile.rows.begin * width];
+                const double* x_cols = &packed[tile.cols.begin * width];
                 for (Index i = 0; i < tile.rows.size(); i += group) {
                     const double* rows = tile.values + i * tile_size;
                     const double* const next = rows + group * tile_size;
@@ -161,7 +165,8 @@ private:
     const SymmetricTiles& tiles_;
     TileContent content_;
     Index n_;
-    double rounding_, trace_ = 0;
+    double rounding_;
+    double trace_ = 0;
     Vector means_, offsets_;  // (H K H)(i, j) = K(i, j) - offset_i - offset_j
 };
 

@@ -44,7 +44,8 @@ inline void fill_each_pair_once(const Pairs& pairs, Diagonal diagonal, Range r, 
         fill(shared, {shared.end, c.end});
         fill(shared, shared);
     } else if (shared.size() > 1) {
-        const Range first{r.begin, r.begin + r.size() / 2}, second{first.end, r.end};
+        const Range first{r.begin, r.begin + r.size() / 2};
+        const Range second{first.end, r.end};
         fill(first, first);
         fill(second, second);
         fill(second, first);

@@ -48,7 +48,9 @@ inline Pairs raised(const Pairs& base, double degree) {
 
 /// (1 - e) / (1 + e) with e = exp(-2|x|); near zero, where that cancels, the Taylor series.
 LOWDIM_INLINE Doubles tanh(Doubles x) {
-    const Doubles e = exp(-2.0 * min(abs(x), 20.0)), far = (1.0 - e) / (1.0 + e), s = x * x;
+    const Doubles e = exp(-2.0 * min(abs(x), 20.0));
+    const Doubles far = (1.0 - e) / (1.0 + e);
+    const Doubles s = x * x;
     Doubles series = -1382.0 / 155925;
     for (const double term : {62.0 / 2835, -17.0 / 315, 2.0 / 15, -1.0 / 3, 1.0})
         series = fma(series, s, term);
@@ -68,7 +70,8 @@ inline Pairs decaying(const Pairs& distance, double gamma) {
 /// The kernel between the rows of `a` and those of `b`. If precomputed, it is `a` itself.
 inline Pairs kernel_values(const Data& a, const Data& b, const Kernel& kernel,
                            const Context& context) {
-    const double gamma = *kernel.for_width(a.cols()).gamma, coef0 = kernel.coef0;
+    const double gamma = *kernel.for_width(a.cols()).gamma;
+    const double coef0 = kernel.coef0;
     require_at_least("gamma", gamma, 0);
     require_at_least("degree", kernel.degree, 0);
     require(std::isfinite(coef0), "coef0 must be finite, not ", coef0);

@@ -74,7 +74,8 @@ inline Pairs minkowski_pairs(const Data& a, const Data& b, double p) {
     largest.cost = (whole ? 40 : 300) * double(a.cols());
     return largest.then([a, b, p, whole](Range r, Range c, View<double> out) {
         Buffer<double> left, right;
-        const ConstView x = a.block(r, {0, a.cols()}, left), y = b.block(c, {0, a.cols()}, right);
+        const ConstView x = a.block(r, {0, a.cols()}, left);
+        const ConstView y = b.block(c, {0, a.cols()}, right);
         Vector gaps = Vector::Zero(round_up(a.cols(), Doubles::size));
         for (Index i = 0; i < out.rows; ++i)
             for (Index j = 0; j < out.cols; ++j) {

@@ -10,7 +10,8 @@ namespace lowdim {
 inline constexpr Index tile_size = 128;
 
 struct Pairs {
-    Index rows = 0, cols = 0;
+    Index rows = 0;
+    Index cols = 0;
     /// Writes a block. Each entry has the same bits in whichever block it is asked for.
     std::function<void(Range rows, Range cols, View<double> out)> fill = {};
     bool thread_safe = true;
@@ -27,7 +28,8 @@ struct Pairs {
     Pairs then(Edit edit) const {
         return {rows, cols,
                 [inner = fill, edit](Range r, Range c, View<double> out) {
-                    inner(r, c, out), edit(r, c, out);
+                    inner(r, c, out);
+                    edit(r, c, out);
                 },
                 thread_safe, cost};
     }
@@ -99,11 +101,11 @@ Matrix<T> to_matrix(const Pairs& pairs, bool symmetric, const Context& context) 
                    message("A ", pairs.rows, " x ", pairs.cols, " matrix"),
                    "Compute it in blocks of rows.");
     auto all = uninitialized<Matrix<T>>(pairs.rows, pairs.cols);
-    const Index across = ceil_div(pairs.cols, tile_size),
-                tiles = ceil_div(pairs.rows, tile_size) * across;
+    const Index across = ceil_div(pairs.cols, tile_size);
+    const Index tiles = ceil_div(pairs.rows, tile_size) * across;
     parallel_for<Rows>(pairs.allowed(context).main_loop(), tiles, [&](Index t, Rows& tile) {
-        const Range r = piece(t / across, tile_size, pairs.rows),
-                    c = piece(t % across, tile_size, pairs.cols);
+        const Range r = piece(t / across, tile_size, pairs.rows);
+        const Range c = piece(t % across, tile_size, pairs.cols);
         if (symmetric && c.begin > r.begin) return;
         tile.resize(r.size(), c.size());
         pairs.fill(r, c, tile);

@@ -179,7 +179,8 @@ inline Pairs given_symmetric(const Data& values, Gaps gaps, const char* name) {
 /// other.
 inline Data graph_with_both_triangles(const Data& values, const Context& context) {
     const SparseView graph = *values.sparse();
-    bool above = false, below = false;
+    bool above = false;
+    bool below = false;
     for (Index i = 0; i < graph.rows; ++i)
         if (graph.entries(i) > 0) {
             below |= graph.indices[graph.starts[i]] < i;

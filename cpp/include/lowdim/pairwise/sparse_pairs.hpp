@@ -18,7 +18,8 @@ inline bool both_very_sparse(const Data& a, const Data& b, double density) {
 inline Pairs sparse_dot_products(const Data& a, const Data& b) {
     const auto index = std::make_shared<const Sparse>(transpose(*b.sparse(), serial()));
     const auto fill = [a, index](Range rows, Range cols, View<double> out) {
-        const SparseView x = *a.sparse(), users = *index;
+        const SparseView x = *a.sparse();
+        const SparseView users = *index;
         out.map().setZero();
         for (Index i = rows.begin; i < rows.end; ++i)
             for (Index e = x.starts[i]; e < x.starts[i + 1]; ++e) {

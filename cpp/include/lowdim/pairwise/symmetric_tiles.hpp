@@ -75,9 +75,10 @@ public:
     /// another.
     template <class Task>
     Vector sweep(Index width, const Context& context, Task&& task) const {
-        const Index band = ceil_div(side(), std::clamp<Index>(n_ / 1024, 8, 48)),
-                    bands = ceil_div(side(), band);
-        const Index block = tile_size * width, length = side() * block;
+        const Index band = ceil_div(side(), std::clamp<Index>(n_ / 1024, 8, 48));
+        const Index bands = ceil_div(side(), band);
+        const Index block = tile_size * width;
+        const Index length = side() * block;
         // Copy J of the results takes what a band receives from band J, so no two tasks share a
         // place.
         double* const copies = partial_.reserve(bands * length);
@@ -87,8 +88,8 @@ public:
         const Context loop = is_complete() ? context : source_.allowed(context);
         parallel_for<Buffer<double>>(
             loop, std::ssize(pairs), [&](Index t, Buffer<double>& scratch) {
-                const Range down = piece(pairs[t].first, band, side()),
-                            across = piece(pairs[t].second, band, side());
+                const Range down = piece(pairs[t].first, band, side());
+                const Range across = piece(pairs[t].second, band, side());
                 double* const row_sums = copies + pairs[t].second * length;
                 double* const col_sums = copies + pairs[t].first * length;
                 std::fill_n(row_sums + down.begin * block, down.size() * block, 0.0);

@@ -24,7 +24,8 @@ inline UnitRows unit_rows(const Data& x, bool centre, const Context& context) {
             for (double& value : row) sum += value -= pivot;
             for (double& value : row) value -= sum / double(count);
         }
-        double largest = 0, squares = 0;
+        double largest = 0;
+        double squares = 0;
         for (const double value : row) largest = std::max(largest, std::abs(value));
         is_zero[i] = largest == 0;
         if (largest == 0) return;

@@ -7,7 +7,8 @@
 namespace lowdim {
 
 /// Values are squared and summed, which must neither overflow nor underflow.
-inline constexpr double largest_value = 1e140, smallest_difference = 1e-140;
+inline constexpr double largest_value = 1e140;
+inline constexpr double smallest_difference = 1e-140;
 
 inline void require_finite(double value, const char* name, Index row, Index column) {
     require(!std::isnan(value), "Input ", name, " contains NaN in row ", row, ", column ", column,
@@ -83,7 +84,8 @@ namespace detail {
 /// the sum.
 inline void sum_deviations(const Data& x, const Vector& first, ColumnSummary& total,
                            const Context& context) {
-    const Index n = x.rows(), d = x.cols();
+    const Index n = x.rows();
+    const Index d = x.cols();
     if (const SparseView* s = x.sparse()) {
         Vector absent = Vector::Constant(d, double(n));
         for (Index e = 0; e < s->entries(); ++e) {
@@ -101,12 +103,15 @@ inline void sum_deviations(const Data& x, const Vector& first, ColumnSummary& to
     const Index grain = std::max({grain_for(d), ceil_div(n, 256), Index(64)});
     const Index strip = std::clamp<Index>(4096 / d, 4, 64);
     const Index parts = ceil_div(n, grain);
-    Rows sums = zeros<Rows>(parts, d), spreads = zeros<Rows>(parts, d),
-         squares = zeros<Rows>(parts, d);
+    Rows sums = zeros<Rows>(parts, d);
+    Rows spreads = zeros<Rows>(parts, d);
+    Rows squares = zeros<Rows>(parts, d);
     parallel_ranges<Buffer<double>>(context, n, grain, [&](Range rows, Buffer<double>& scratch) {
-        Eigen::RowVectorXd own_sum = Eigen::RowVectorXd::Zero(d), own_spread = own_sum,
-                           own_squares = own_sum;
-        double* __restrict sum = own_sum.data(), * __restrict spread = own_spread.data();
+        Eigen::RowVectorXd own_sum = Eigen::RowVectorXd::Zero(d);
+        Eigen::RowVectorXd own_spread = own_sum;
+        Eigen::RowVectorXd own_squares = own_sum;
+        double* __restrict sum = own_sum.data();
+        double* __restrict spread = own_spread.data();
         double* __restrict squared = own_squares.data();
         for (Index top = rows.begin; top < rows.end; top += strip) {
             const ConstView tile = x.block({top, std::min(top + strip, rows.end)}, {0, d}, scratch);
@@ -170,7 +175,8 @@ inline ColumnSummary check_samples(const Data& x, const Context& context, const 
 /// Replaces each NaN by the mean of the rest of its column, or by 0 if it has none.
 inline void fill_gaps(View<double> values) {
     for (Index j = 0; j < values.cols; ++j) {
-        double sum = 0, count = 0;
+        double sum = 0;
+        double count = 0;
         for (Index i = 0; i < values.rows; ++i)
             if (!std::isnan(values(i, j))) {
                 sum += values(i, j);

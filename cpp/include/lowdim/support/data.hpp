@@ -39,7 +39,8 @@ public:
         // A change of storage order sorts the indices.
         const Eigen::SparseMatrix<double> by_column = matrix.template cast<double>();
         const Eigen::SparseMatrix<double, Eigen::RowMajor> by_row = by_column;
-        const int *starts = by_row.outerIndexPtr(), *indices = by_row.innerIndexPtr();
+        const int* starts = by_row.outerIndexPtr();
+        const int* indices = by_row.innerIndexPtr();
         *this = owning(Sparse{by_row.cols(),
                               {starts, starts + by_row.rows() + 1},
                               {indices, indices + by_row.nonZeros()},
@@ -198,7 +199,8 @@ private:
     }
 
     Storage storage_;
-    Index rows_ = 0, cols_ = 0;
+    Index rows_ = 0;
+    Index cols_ = 0;
     double rounding_ = rounding_of<double>;
     std::shared_ptr<const void> owner_;
 };

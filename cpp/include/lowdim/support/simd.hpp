@@ -152,14 +152,19 @@ LOWDIM_INLINE void gather_points(const float* points, const Id* ids, Floats (&ou
             return _mm256_blend_ps(_mm256_blend_ps(point(a), point(b), 0x0c),
                                    _mm256_blend_ps(point(c), point(d), 0xc0), 0xf0);
         };
-        const __m256 first = four(0, 1, 4, 5), second = four(2, 3, 6, 7);
+        const __m256 first = four(0, 1, 4, 5);
+        const __m256 second = four(2, 3, 6, 7);
         out[0].packet = _mm256_shuffle_ps(first, second, 0x88);
         out[1].packet = _mm256_shuffle_ps(first, second, 0xdd);
         return;
     } else if constexpr (Dims == 3) {
         const auto two = [&](int a) { return _mm256_loadu2_m128(at(a + 4), at(a)); };
-        const __m256 p0 = two(0), p1 = two(1), p2 = two(2), p3 = two(3);
-        const __m256 xy01 = _mm256_unpacklo_ps(p0, p1), xy23 = _mm256_unpacklo_ps(p2, p3);
+        const __m256 p0 = two(0);
+        const __m256 p1 = two(1);
+        const __m256 p2 = two(2);
+        const __m256 p3 = two(3);
+        const __m256 xy01 = _mm256_unpacklo_ps(p0, p1);
+        const __m256 xy23 = _mm256_unpacklo_ps(p2, p3);
         out[0].packet = _mm256_shuffle_ps(xy01, xy23, 0x44);
         out[1].packet = _mm256_shuffle_ps(xy01, xy23, 0xee);
         out[2].packet =

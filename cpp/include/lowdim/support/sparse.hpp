@@ -11,7 +11,8 @@ namespace lowdim {
 
 /// Sparse rows in someone else's memory. A stored zero is an entry: in a graph, an edge.
 struct SparseView {
-    Index rows = 0, cols = 0;
+    Index rows = 0;
+    Index cols = 0;
     const Index* starts = nullptr;  ///< Row i has the entries from starts[i] to starts[i + 1].
     const Id* indices = nullptr;    ///< The column of each entry.
     const double* values = nullptr;
@@ -90,7 +91,8 @@ inline Sparse transpose(SparseView a, const Context& context) {
     t.reserve(a.entries());
     for (Index size = 0; size < a.entries(); context.poll()) {
         size = std::min<Index>(size + (1 << 22), a.entries());
-        t.indices.resize(size), t.values.resize(size);
+        t.indices.resize(size);
+        t.values.resize(size);
     }
     parallel_ranges(context, a.rows, height, [&](Range rows) {
         Index* const places = next.data() + rows.begin / height * a.cols;

@@ -44,7 +44,8 @@ inline bool same_value(double a, double b) { return a == b || (std::isnan(a) && 
 
 /// The indices from `begin` up to, and without, `end`.
 struct Range {
-    Index begin = 0, end = 0;
+    Index begin = 0;
+    Index end = 0;
     Index size() const { return end - begin; }
 };
 
@@ -76,7 +77,10 @@ concept StoredMatrix = bool(std::remove_cvref_t<M>::Flags & Eigen::DirectAccessB
 template <class T>
 struct View {
     T* data = nullptr;
-    Index rows = 0, cols = 0, row_stride = 0, col_stride = 1;
+    Index rows = 0;
+    Index cols = 0;
+    Index row_stride = 0;
+    Index col_stride = 1;
 
     View() = default;
     View(T* first, Index height, Index width, Index row_step, Index col_step = 1)
