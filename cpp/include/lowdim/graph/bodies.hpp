@@ -33,7 +33,7 @@ inline Sparse links_by_length(const Neighbors& nearest, const Context& context) 
     Sparse links{step(nearest.distances.maxCoeff()) + 1};
     links.reserve(n * k);
     for (Index i = 0; i < n; ++i) {
-        if (i % 4096 == 0) context.poll();
+        poll_now_and_then(context, i);
         for (Index c = 0; c < k; ++c)
             // A link that both ends list is taken from the lower one.
             if (const Id j = nearest.indices(i, c);
@@ -82,7 +82,7 @@ inline Components bodies_of_distinct(ConstView x, const Neighbors& nearest,
     const auto sweep = [&](auto&& may_join) {
         for (Index step = 0; step < links.rows(); ++step)
             for (Index e = links.starts[step]; e < links.starts[step + 1]; ++e) {
-                if (e % 65536 == 0) context.poll();
+                poll_now_and_then(context, e);
                 const Id i = links.indices[e];
                 const Id j = Id(links.values[e]);
                 if (sets.find(i) == sets.find(j)) continue;

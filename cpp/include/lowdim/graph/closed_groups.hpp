@@ -43,7 +43,7 @@ inline Sparse with_groups_opened(Sparse lists, const Context& context) {
     Sparse opened{lists.cols};
     std::vector<Candidate> added;
     for (Index i = 0; i < lists.rows(); ++i) {
-        if (i % 1024 == 0) context.poll();
+        poll_now_and_then(context, i);
         const auto own = SparseView(lists).columns(i);
         for (Index e = lists.starts[i]; e < lists.starts[i + 1]; ++e)
             opened.add(lists.indices[e], lists.values[e]);

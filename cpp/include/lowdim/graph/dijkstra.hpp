@@ -18,7 +18,8 @@ public:
     /// About half the typical edge: wider steps make larger batches, but more repeats.
     static double step_for(SparseView graph) {
         std::vector<double> sample;
-        for (Index e = 0; e < graph.entries(); e += 1 + graph.entries() / 255)
+        constexpr Index sample_size = 255;
+        for (Index e = 0; e < graph.entries(); e += 1 + graph.entries() / sample_size)
             sample.push_back(graph.values[e]);
         std::ranges::sort(sample);
         return sample.empty() ? 0 : sample[sample.size() / 2] / 2;
@@ -32,7 +33,7 @@ public:
     /// The distance of every vertex from a source that enters the graph at the `seeds`.
     const std::vector<double>& run(SparseView graph, std::span<const Seed> seeds, double step) {
         graph_ = graph;
-        rate_ = step > 1e-300 ? 1 / step : 0;
+        rate_ = step > tiny ? 1 / step : 0;
         last_ = 0;
         filled_ = 0;
         distances_.assign(graph.rows, infinity);
@@ -45,7 +46,8 @@ public:
         for (Index taken = 0; !buckets_[0].empty() || refill(); batch_.clear()) {
             batch_.swap(buckets_[0]);
             // Regions whose edges are far shorter than the step would repeat without end.
-            if (rate_ > 0 && (taken += std::ssize(batch_)) > 8 * graph.rows) {
+            constexpr Index most_repeats = 8;
+            if (rate_ > 0 && (taken += std::ssize(batch_)) > most_repeats * graph.rows) {
                 batch_.clear();
                 return run(graph, seeds, 0);
             }
@@ -56,7 +58,8 @@ public:
 
 private:
     std::uint64_t key_of(double distance) const {
-        return rate_ > 0 ? std::uint64_t(std::int64_t(std::min(distance * rate_, 4e18)))
+        constexpr double largest_key = 4e18;  // below 2^63
+        return rate_ > 0 ? std::uint64_t(std::int64_t(std::min(distance * rate_, largest_key)))
                          : std::bit_cast<std::uint64_t>(std::abs(distance));
     }
 
@@ -89,11 +92,15 @@ private:
         }
         Index found = 0;
         for (Index i = 0; i < count; ++i) {
-            const Index ahead = graph_.starts[batch_[std::min(i + 8, count - 1)].vertex];
+            // Far enough ahead to hide a miss; two cache lines of each array hold a usual vertex's
+            // edges.
+            constexpr Index lookahead = 8;
+            constexpr Index usual_edges = 12;
+            const Index ahead = graph_.starts[batch_[std::min(i + lookahead, count - 1)].vertex];
             prefetch(graph_.indices + ahead);
-            prefetch(graph_.indices + ahead + 11);
+            prefetch(graph_.indices + ahead + usual_edges - 1);
             prefetch(graph_.values + ahead);
-            prefetch(graph_.values + ahead + 8);
+            prefetch(graph_.values + ahead + usual_edges - 1);
             const Index first = graph_.starts[batch_[i].vertex];
             const Index last = graph_.starts[batch_[i].vertex + 1];
             if (found + last - first > std::ssize(improved_))

@@ -16,7 +16,7 @@ inline Sparse undirected(SparseView directed, const Context& context) {
     Sparse graph{directed.cols};
     graph.reserve(2 * directed.entries());
     for (Index i = 0; i < directed.rows; ++i) {
-        if (i % 256 == 0) context.poll();
+        poll_now_and_then(context, i);
         merge_rows(forward, i, backward, i, infinity, [&](Id j, double out, double in) {
             if (j != i) graph.add(j, std::min(out, in));
         });
@@ -137,7 +137,7 @@ inline Sparse renumbered(SparseView graph, const std::vector<Id>& order, const C
     Sparse result{graph.cols};
     result.reserve(graph.entries());
     for (const Id v : order) {
-        if (result.rows() % 4096 == 0) context.poll();
+        poll_now_and_then(context, result.rows());
         for (Index e = graph.starts[v]; e < graph.starts[v + 1]; ++e)
             result.add(place[graph.indices[e]], graph.values[e]);
         result.end_row();
@@ -172,9 +172,10 @@ inline std::vector<Id> locality_order(SparseView graph, Index run, const Context
     for (Index v = 0, tail = 0; v < n; ++v) {
         if (std::exchange(seen[v], true)) continue;
         front[tail] = Id(v);
-        for (Index head = tail++; head < tail; head += 4096) {
+        constexpr Index vertices_per_poll = 4096;
+        for (Index head = tail++; head < tail; head += vertices_per_poll) {
             context.poll();
-            tail = breadth_first(graph, front, head, tail, seen, head + 4096);
+            tail = breadth_first(graph, front, head, tail, seen, head + vertices_per_poll);
         }
     }
     front.pop_back();
@@ -184,7 +185,9 @@ inline std::vector<Id> locality_order(SparseView graph, Index run, const Context
         using Entry = std::pair<double, Id>;
         std::priority_queue<Entry, std::vector<Entry>, std::greater<>> queue;
         queue.emplace(0, seed);
-        for (Index steps = 0; !queue.empty() && steps < 16 * run;) {
+        // Among vertices that are mostly placed, a search gives up before it strays far.
+        const Index most_steps = 16 * run;
+        for (Index steps = 0; !queue.empty() && steps < most_steps;) {
             const auto [distance, v] = queue.top();
             queue.pop();
             if (std::exchange(reached_from[v], seed) == seed) continue;

@@ -39,10 +39,14 @@ public:
         order_.resize(graph_.rows + 1);
         order_.resize(breadth_first(graph_, order_, 0, seeded, dirty_));
         std::erase_if(order_, [&](Id v) { return v < known_; });
+        // By this many visits per vertex, Dijkstra's algorithm would have been faster. Passing over
+        // a settled vertex costs a small part of a visit.
+        constexpr Index most_visits = 48;
+        constexpr Index skips_per_visit = 32;
         // Graphs whose hop counts say little about their distances could need n sweeps.
-        const Index budget = 48 * std::ssize(order_);
+        const Index budget = most_visits * std::ssize(order_);
         Index work = 0;
-        for (bool changed = true; changed; work += std::ssize(order_) / 32) {
+        for (bool changed = true; changed; work += std::ssize(order_) / skips_per_visit) {
             if (work > budget) return dijkstra();
             changed = false;
             for (const Id v : order_)

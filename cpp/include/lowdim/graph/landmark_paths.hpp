@@ -19,8 +19,12 @@ inline LandmarkPaths landmark_paths(SparseView graph, const std::vector<Index>& 
     const Context phase = context.phase("geodesics");
     const Index n = graph.rows;
     const Index m = std::ssize(landmarks);
-    const Index wave = 16 * ceil_div(context.thread_count(), 16);
-    const std::vector<Id> order = locality_order(graph, 64, phase);
+    // A wave writes whole cache lines of the result.
+    constexpr Index floats_per_line = 16;
+    // The distances of a cluster this large stay in a few lines too.
+    constexpr Index cluster = 64;
+    const Index wave = round_up(context.thread_count(), floats_per_line);
+    const std::vector<Id> order = locality_order(graph, cluster, phase);
     const std::vector<Id> place = inverse_order(order);
     const Sparse local = renumbered(graph, order, phase);
     const double scale =
@@ -35,7 +39,7 @@ inline LandmarkPaths landmark_paths(SparseView graph, const std::vector<Index>& 
             std::ranges::transform(search.run(local, source, Dijkstra::step_for(local)),
                                    &found(l, 0), [&](double d) { return float(d * scale); });
         });
-        parallel_ranges(step, n, 4096, [&](Range vertices) {
+        parallel_ranges(step, n, points_per_task, [&](Range vertices) {
             for (Index v = vertices.begin; v < vertices.end; ++v)
                 for (Index l = 0; l < count; ++l) paths.lengths(order[v], first + l) = found(l, v);
         });

@@ -23,7 +23,7 @@ struct Geodesics {
         const Index n = distances.size();
         const std::vector<Id> place = inverse_order(order);
         auto all = uninitialized<Matrix<T>>(n, n);
-        parallel_ranges<Rows>(context, n, 16, [&](Range rows, Rows& strip) {
+        parallel_ranges<Rows>(context, n, long_rows_per_task, [&](Range rows, Rows& strip) {
             strip.resize(rows.size(), n);
             const Index own = rows.begin / tile_size;
             const Index top = rows.begin % tile_size;
@@ -92,7 +92,9 @@ inline void fill_by_search(SymmetricTiles& d, SparseView graph, bool dijkstra,
 inline Geodesics geodesics(SparseView graph, PathMethod method, const Context& context) {
     const Context phase = context.phase("geodesics");
     const Index n = graph.rows;
-    const bool dense = 24 * graph.entries() > n * n;
+    // With fewer pairs than this per edge, the min-plus product beats following the edges.
+    constexpr Index pairs_per_edge = 24;
+    const bool dense = pairs_per_edge * graph.entries() > n * n;
     Geodesics result{{}, SymmetricTiles(n)};
     if (method == PathMethod::floyd_warshall || (method == PathMethod::automatic && dense)) {
         result.order = identity_order(n);

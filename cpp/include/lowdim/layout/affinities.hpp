@@ -18,23 +18,35 @@ inline double calibrate(std::span<double> row, double perplexity, Eigen::ArrayXd
     auto weights = scratch.segment(round_up(k, 8), k);
     std::ranges::copy(row, excess.begin());
     const double nearest = excess.minCoeff();
-    const double unit = std::max(excess.maxCoeff(), 1e-300);
+    const double unit = std::max(excess.maxCoeff(), tiny);
     excess = ((excess - nearest) / unit) * ((excess + nearest) / unit);
     const double target = std::log(perplexity);
-    // Newton's method on log(beta), within a bracket: dH / dlog(beta) = -Var(beta d^2).
+    // At one end of the bracket the weights are all equal, and at the other only ties have any.
     double low = -40;
     double high = 600;
-    double log_beta = std::clamp(std::log(8 / (excess.mean() + 1e-300)), 0.0, 100.0);
-    for (int step = 0; step < 80; ++step) {
-        const auto energy = (std::exp(log_beta) * excess).min(200.0);
+    // A first guess that puts the mean distance where the weights have nearly died away.
+    constexpr double mean_energy = 8;
+    constexpr double highest_guess = 100;
+    double log_beta =
+        std::clamp(std::log(mean_energy / (excess.mean() + tiny)), 0.0, highest_guess);
+    constexpr int most_steps = 80;              // enough to bisect the bracket to rounding
+    constexpr double highest_energy = 200;      // keeps the weights from becoming subnormal
+    constexpr double entropy_tolerance = 1e-7;  // the probabilities end up in float
+    // Where ties leave the entropy flat it cannot reach the target, and a narrow bracket will do.
+    constexpr double flat = 1e-12;
+    constexpr double narrow = 1e-3;
+    // Newton's method on log(beta), within the bracket: dH / dlog(beta) = -Var(beta d^2).
+    for (int step = 0; step < most_steps; ++step) {
+        const auto energy = (std::exp(log_beta) * excess).min(highest_energy);
         weights = (-energy).exp();
         weights /= weights.sum();
         const double mean = (weights * energy).sum();
         const double variance = (weights * energy.square()).sum() - mean * mean;
         const double surplus = mean - std::log(weights.maxCoeff()) - target;
         (surplus > 0 ? low : high) = log_beta;
-        if (std::abs(surplus) < 1e-7 || high - low < 1e-3 * (variance < 1e-12)) break;
-        const double next = log_beta + std::clamp(surplus / std::max(variance, 1e-300),
+        if (std::abs(surplus) < entropy_tolerance || (variance < flat && high - low < narrow))
+            break;
+        const double next = log_beta + std::clamp(surplus / std::max(variance, tiny),
                                                   -1.0 - step * step, 1.0 + step * step);
         log_beta = next > low && next < high ? next : (low + high) / 2;
     }
@@ -44,7 +56,7 @@ inline double calibrate(std::span<double> row, double perplexity, Eigen::ArrayXd
 
 /// Calibrates each row of `distances` in place. Returns the mean standard deviation.
 inline double calibrate_rows(Rows& distances, double perplexity, const Context& context) {
-    return parallel_sum(context, distances.rows(), 64,
+    return parallel_sum(context, distances.rows(), problems_per_task,
                         [&](Range rows) {
                             Eigen::ArrayXd scratch;
                             double sum = 0;
@@ -78,7 +90,7 @@ struct Affinities {
         std::vector<Index> lengths;
         for (const Id i : order) lengths.push_back(starts[i + 1] - starts[i]);
         Affinities result(std::move(lengths));
-        parallel_ranges(context, rows(), 512, [&](Range part) {
+        parallel_ranges(context, rows(), lists_per_task, [&](Range part) {
             for (Index i = part.begin; i < part.end; ++i)
                 for (Index e = result.starts[i], from = starts[order[i]]; e < result.starts[i + 1];
                      ++e, ++from) {
@@ -95,16 +107,17 @@ inline Affinities joint_affinities(const Neighbors& conditional, const Context& 
     const Index n = conditional.indices.rows();
     const Index k = conditional.indices.cols();
     // Probabilities too small for float would be subnormal, and slow, in the force loop.
+    constexpr double least_probability = 1e-22;
     const auto share = [&](Index i, Index c) {
         const double p = conditional.distances(i, c) / double(2 * n);
-        return p > 1e-22 ? float(p) : 0.0f;
+        return p > least_probability ? float(p) : 0.0f;
     };
     std::vector<Index> lengths(n, 0);
     for (Index e = 0; e < n * k; ++e) ++lengths[conditional.indices.data()[e]];
     Affinities incoming(lengths);
     std::vector<Index> next = incoming.starts;
     for (Index i = 0; i < n; ++i) {
-        if (i % 1024 == 0) context.poll();
+        poll_now_and_then(context, i);
         for (Index c = 0; c < k; ++c) {
             const Index e = next[conditional.indices(i, c)]++;
             incoming.indices[e] = Id(i);
@@ -113,14 +126,17 @@ inline Affinities joint_affinities(const Neighbors& conditional, const Context& 
     }
     // Runs `visit(i, slots)` with slots[j] = where j stands among i's own neighbours, else -1.
     const auto for_each_row = [&](auto&& visit) {
-        parallel_ranges<std::vector<Id>>(context, n, 256, [&](Range rows, std::vector<Id>& slots) {
-            slots.resize(n, -1);
-            for (Index i = rows.begin; i < rows.end; ++i) {
-                for (Id c = 0; c < k; ++c) slots[conditional.indices(i, c)] = c;
-                visit(i, slots);
-                for (Id c = 0; c < k; ++c) slots[conditional.indices(i, c)] = -1;
-            }
-        });
+        parallel_ranges<std::vector<Id>>(context, n, lists_per_task,
+                                         [&](Range rows, std::vector<Id>& slots) {
+                                             slots.resize(n, -1);
+                                             for (Index i = rows.begin; i < rows.end; ++i) {
+                                                 for (Id c = 0; c < k; ++c)
+                                                     slots[conditional.indices(i, c)] = c;
+                                                 visit(i, slots);
+                                                 for (Id c = 0; c < k; ++c)
+                                                     slots[conditional.indices(i, c)] = -1;
+                                             }
+                                         });
     };
     for_each_row([&](Index i, const std::vector<Id>& slots) {
         Index count = k;

@@ -55,7 +55,7 @@ public:
     void refit(View<const float> points, double angle, const Context& context) {
         const float opening =
             angle > 0 ? float(1 / square(angle)) : std::numeric_limits<float>::max();
-        parallel_ranges(context, leaf_count(), 128, [&](Range part) {
+        parallel_ranges(context, leaf_count(), lists_per_task / 2, [&](Range part) {
             for (Index leaf = part.begin; leaf < part.end; ++leaf) fit_leaf(leaf, points, opening);
         });
         for (Index node = std::ssize(cells_) - 1; node >= 0; --node) {
@@ -108,7 +108,8 @@ private:
         float side = 0;
         for (int c = 0; c < Dims; ++c)
             side = std::max(side, boxes_[node].high[c] - boxes_[node].low[c]);
-        cells_[node].reach = side * side * opening - 0.25f;
+        constexpr float flat_radius = 0.5f;
+        cells_[node].reach = side * side * opening - square(flat_radius);
     }
 
     void fit_leaf(Index leaf, View<const float> points, float opening) {
@@ -197,12 +198,14 @@ private:
         }
         for (Index i = 0; i < far_count; ++i)
             sum.template add<true>(cells_[distant[i]].centre, 1, cells_[distant[i]].mass);
+        // A sum of this many leaves still keeps five digits in float.
+        constexpr Index leaves_per_flush = 32;
         for (Index i = 0; i < near_count; ++i) {
             const SplitTree::Node& node = tree_.nodes()[close[i]];
             const float* const sources = leaves_[node.begin / leaf_size].at[0];
             for (Index j = 0; j < node.end - node.begin; ++j)
                 sum.template add<false>(sources + j, leaf_size, 1);
-            if (i % 32 == 31) sum.flush(sums.kernel);
+            if ((i + 1) % leaves_per_flush == 0) sum.flush(sums.kernel);
         }
         sum.flush(sums.kernel);
         LOWDIM_UNROLL for (int v = 0; v < vectors; ++v) {

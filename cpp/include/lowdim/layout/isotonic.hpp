@@ -43,7 +43,9 @@ public:
                 const Context& context)
         : ties_(ties) {
         const Index n = delta.size();
-        std::vector<double> borders(n * n / 2 / 16384);
+        // A bucket stays in the second-level cache.
+        constexpr Index pairs_per_bucket = 16384;
+        std::vector<double> borders(n * n / 2 / pairs_per_bucket);
         Random random;
         for (double& border : borders)
             border =
@@ -121,7 +123,9 @@ public:
     /// The last fit as a function of the dissimilarity, sampled at even ranks.
     MonotoneMap map() const {
         std::vector<double> from, to;
-        const Index samples = std::min<Index>(count_, 1024);
+        // Each step between knots then spans a thousandth of the pairs.
+        constexpr Index most_knots = 1024;
+        const Index samples = std::min(count_, most_knots);
         for (Index s = 0, repeats = 0; s < samples; ++s) {
             const Index rank = s * (count_ - 1) / std::max<Index>(1, samples - 1);
             const Bucket& bucket = std::ranges::upper_bound(buckets_, rank, {}, &Bucket::start)[-1];

@@ -128,7 +128,7 @@ private:
     void factorize_laplacian(const Context& context) {
         const Index n = targets_.size();
         laplacian_ = uninitialized<Rows>(n, n);
-        parallel_ranges(context, n, 16, [&](Range rows) {
+        parallel_ranges(context, n, long_rows_per_task, [&](Range rows) {
             for (Index i = rows.begin; i < rows.end; ++i) {
                 for (Index j = 0; j < n; ++j) laplacian_(i, j) = i == j ? 0 : -(*weights_)(i, j);
                 laplacian_(i, i) = -laplacian_.row(i).sum();
@@ -157,7 +157,10 @@ inline Vector place_by_stress(const Columns& points, const Vector& targets) {
     (known > 0).select(targets, infinity).minCoeff(&nearest);
     Vector y = points.row(nearest);
     Eigen::ArrayXd pull(points.rows());
-    for (int step = 0; step < 300; ++step) {
+    // As many steps as a fit takes at most, or until the place has settled to nine digits.
+    constexpr int most_steps = 300;
+    constexpr double settled = 1e-9;
+    for (int step = 0; step < most_steps; ++step) {
         pull.setZero();
         for (Index c = 0; c < y.size(); ++c) pull += (y[c] - points.col(c).array()).square();
         pull = (pull > 0).select(wanted / pull.sqrt(), 0.0);
@@ -166,7 +169,7 @@ inline Vector place_by_stress(const Columns& points, const Vector& targets) {
             next[c] += (pull * (y[c] - points.col(c).array())).sum() / known.sum();
         const double moved = (next - y).norm();
         y = next;
-        if (moved <= 1e-9 * wanted.sum() / known.sum()) break;
+        if (moved <= settled * wanted.sum() / known.sum()) break;
     }
     return y;
 }

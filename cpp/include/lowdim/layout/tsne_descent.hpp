@@ -62,7 +62,7 @@ private:
         Index end;
         double exaggeration, rate;
         float momentum;
-        float longest_step = 1e12f;
+        float longest_step = 1e12f;  // no limit, but squared distances stay within float
         Index refresh_interval = 1;  // steps that share one evaluation of the repulsion
         double least_gain = 0;       // the share of the divergence that 50 steps must remove
         Index easing = 0;  // steps in which the exaggeration and momentum reach their values
@@ -83,33 +83,67 @@ private:
         return std::max(rate, least_rate / phase.exaggeration) / stiffness;
     }
 
+    /// The classic schedule (van der Maaten), which a numeric learning rate selects.
+    static constexpr Index early_steps = 250;
+    static constexpr float early_momentum = 0.5f;
+    static constexpr float late_momentum = 0.8f;
+    /// The divergence takes about as long as a step, so it is looked at this seldom.
+    static constexpr Index check_interval = 50;
+
     Phase plan(bool last) const {
-        Phase phase{last, last ? schedule_.max_iter : std::min<Index>(250, schedule_.max_iter),
+        Phase phase{last, last ? schedule_.max_iter : std::min(early_steps, schedule_.max_iter),
                     last ? schedule_.exaggeration : schedule_.early_exaggeration,
-                    schedule_.learning_rate.value_or(0), last ? 0.8f : 0.5f};
+                    schedule_.learning_rate.value_or(0), last ? late_momentum : early_momentum};
         if (schedule_.learning_rate) return phase;
-        // Maps of many points move smoothly enough to reuse forces, and keep expanding long after
-        // they have stopped changing.
-        const double n = double(y_.rows());
         phase.rate = stable_rate(phase);
-        const bool smooth = phase.rate > least_rate;
-        phase.momentum = last ? (n < 2000 ? 0.9f : 0.95f) : smooth ? 0.8f : 0.5f;
+        // A longer step would jump over the neighbours, past which the kernel no longer pulls back.
         phase.longest_step = 3;
-        phase.refresh_interval = last ? 1 + (n >= 20'000) + (n >= 200'000) : smooth ? 3 : 1;
-        phase.least_gain = std::min(n / 1e6, 0.015);
-        phase.easing = last ? std::min<Index>(150, (schedule_.max_iter - 250) / 3) : 0;
+        phase.least_gain = least_gain();
+        if (last) {
+            constexpr Index longest_easing = 150;
+            phase.momentum = settling_momentum();
+            phase.refresh_interval = settling_refresh_interval();
+            phase.easing = std::min(longest_easing, (schedule_.max_iter - early_steps) / 3);
+        } else if (phase.rate > least_rate) {
+            // At its own stable rate an exaggerated map moves smoothly.
+            phase.momentum = late_momentum;
+            phase.refresh_interval = 3;
+        }
         return phase;
+    }
+
+    /// A small map has too few points to average out each other's overshoot.
+    float settling_momentum() const {
+        constexpr Index small_map = 2000;
+        return y_.rows() < small_map ? 0.9f : 0.95f;
+    }
+
+    /// In a larger map more points share in each point's repulsion, which so changes more slowly.
+    Index settling_refresh_interval() const {
+        constexpr Index large_map = 20'000;
+        constexpr Index huge_map = 200'000;
+        if (y_.rows() >= huge_map) return 3;
+        return y_.rows() >= large_map ? 2 : 1;
+    }
+
+    /// A larger map keeps expanding, and so gaining, long after it has stopped changing.
+    double least_gain() const {
+        constexpr double rows_per_share = 1e6;
+        constexpr double highest_share = 0.015;
+        return std::min(double(y_.rows()) / rows_per_share, highest_share);
     }
 
     /// A map that is released at once flies apart, and freezes before its points find their places.
     Phase eased(Phase phase, Index steps) const {
         if (steps >= phase.easing) return phase;
         const double left = 1 - double(steps) / double(phase.easing);
+        // Above this factor a map stays as it is, so easing from there would waste steps.
+        constexpr double compact = 4;
         const double start =
-            std::max(std::min(schedule_.early_exaggeration, 4.0), phase.exaggeration);
+            std::max(std::min(schedule_.early_exaggeration, compact), phase.exaggeration);
         phase.exaggeration *= std::pow(start / phase.exaggeration, left);
         phase.rate = stable_rate(phase);
-        phase.momentum = std::lerp(phase.momentum, 0.8f, float(left));
+        phase.momentum = std::lerp(phase.momentum, late_momentum, float(left));
         return phase;
     }
 
@@ -134,7 +168,8 @@ private:
             if (run_.iterations % upkeep_interval == 0) keep_resolved(now, step);
             objective_.gradient(y_, now.exaggeration, fresh, gradient_, step);
             move(now, step);
-            if (++run_.iterations % 50 != 0 || !(phase.is_last || schedule_.callback)) continue;
+            if (++run_.iterations % check_interval != 0 || !(phase.is_last || schedule_.callback))
+                continue;
             const double kl = objective_.divergence(y_, false, step);
             const double norm = gradient_.cwiseProduct(gains_).cast<double>().norm();
             if (schedule_.callback && !schedule_.callback({run_.iterations, kl, norm, y_}))
@@ -150,7 +185,7 @@ private:
             if (stalled && is_restless()) {
                 // Hubs, as in noise of many dimensions, are stiffer than the rate allows for.
                 phase.rate /= 2;
-                phase.momentum = std::min(phase.momentum, 0.8f);
+                phase.momentum = std::min(phase.momentum, late_momentum);
             } else if (stalled && kl <= best) {
                 run_.stop = TsneStop::converged;
             }
@@ -172,11 +207,15 @@ private:
         const Floats rate = float(phase.rate);
         const Floats momentum = phase.momentum;
         const Floats limit = phase.longest_step;
+        constexpr float growth = 0.2f;
+        constexpr float decay = 0.8f;
+        constexpr float least_gain = 0.01f;
         const auto advance = [&](float* y, float* velocity, float* gains, const float* gradient) {
             const Floats slope = Floats::load(gradient);
             const Floats speed = Floats::load(velocity);
             const Floats old = Floats::load(gains);
-            const Floats gain = max(select(speed * slope < 0.0f, old + 0.2f, old * 0.8f), 0.01f);
+            const Floats gain =
+                max(select(speed * slope < 0.0f, old + growth, old * decay), least_gain);
             const Floats step =
                 min(max(momentum * speed - rate * gain * slope, 0.0f - limit), limit);
             gain.store(gains);
@@ -185,7 +224,7 @@ private:
         };
         const Index size = y_.size();
         const Index whole = size - size % Floats::size;
-        parallel_ranges(context, whole, 65536, [&](Range part) {
+        parallel_ranges(context, whole, grain_for(1), [&](Range part) {
             for (Index i = part.begin; i < part.end; i += Floats::size)
                 advance(y_.data() + i, velocity_.data() + i, gains_.data() + i,
                         gradient_.data() + i);

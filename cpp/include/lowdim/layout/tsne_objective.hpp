@@ -37,14 +37,15 @@ public:
           tree_(n_),
           local_(Points::Zero(n_, point_stride<Dims>)),
           repulsion_(tree_.leaf_count()) {
-        entropy_ = parallel_sum(context, p_.starts.back() / Floats::size, 4096, [&](Range part) {
-            double sum = 0;
-            for (Index v = part.begin; v < part.end; ++v) {
-                const Floats value = Floats::load(&p_.values[v * Floats::size]);
-                sum -= (value * log(max(value, 1e-30f))).sum();
-            }
-            return sum;
-        });
+        entropy_ = parallel_sum(
+            context, p_.starts.back() / Floats::size, points_per_task, [&](Range part) {
+                double sum = 0;
+                for (Index v = part.begin; v < part.end; ++v) {
+                    const Floats value = Floats::load(&p_.values[v * Floats::size]);
+                    sum -= (value * log(max(value, float(tiny_float)))).sum();
+                }
+                return sum;
+            });
     }
 
     void gradient(const Points& y, double exaggeration, bool fresh, Points& out,
@@ -55,7 +56,7 @@ public:
         const float push = float(gradient_constant(Dims) / z_);
         const float pull = float(gradient_constant(Dims) * exaggeration);
         forces_.resize(n_, Dims);
-        parallel_ranges(context, n_, 256, [&](Range rows) {
+        parallel_ranges(context, n_, lists_per_task, [&](Range rows) {
             for (Index i = rows.begin; i < rows.end; ++i) {
                 Floats sums[Dims];
                 LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) sums[c] = 0.0f;
@@ -78,7 +79,7 @@ public:
     double divergence(const Points& y, bool exact, const Context& context) override {
         load(y, context);
         if (steps_ == 0) rebuild(y, context);
-        const double cross = parallel_sum(context, n_, 256, [&](Range rows) {
+        const double cross = parallel_sum(context, n_, lists_per_task, [&](Range rows) {
             double total = 0;
             for (Index i = rows.begin; i < rows.end; ++i) {
                 Floats sum = 0.0f;
@@ -90,7 +91,9 @@ public:
             return total;
         });
         // The error of Z falls with the square of the angle, and this one leaves four decimals.
-        const double final_angle = n_ > 200'000 ? std::min(0.05, angle_) : 0;
+        constexpr double fine_angle = 0.05;
+        constexpr Index most_rows_summed = 200'000;  // past which all the pairs take too long
+        const double final_angle = n_ > most_rows_summed ? std::min(fine_angle, angle_) : 0;
         std::vector<Sums> unused(tree_.leaf_count());
         return (dof + 1) / 2 * cross +
                std::log(repel(exact ? final_angle : angle_, unused, context).z) - entropy_;
@@ -102,7 +105,7 @@ private:
     static constexpr float dof = float(degrees_of_freedom(Dims));
 
     void load(const Points& y, const Context& context) {
-        parallel_ranges(context, n_, 8192, [&](Range rows) {
+        parallel_ranges(context, n_, 2 * points_per_task, [&](Range rows) {
             for (Index i = rows.begin; i < rows.end; ++i)
                 local_.row(i).template head<Dims>() = y.row(order_[i]).template head<Dims>();
         });
@@ -110,12 +113,14 @@ private:
 
     /// The tree is rebuilt once its loosening has wasted as much work as a rebuild takes.
     void refresh_repulsion(const Points& y, const Context& context) {
-        const bool due = wasted_work_ > 400 * tree_.leaf_count() ||
+        constexpr Index rebuild_work = 400;  // per leaf, in cells and points that act
+        constexpr Index longest_wait = 25;   // steps, since the work can also hide a loosening
+        const bool due = wasted_work_ > rebuild_work * tree_.leaf_count() ||
                          steps_ >= std::min(next_rebuild_, next_renumbering_);
         if (due) {
             rebuild(y, context);
             wasted_work_ = 0;
-            next_rebuild_ = steps_ + 25;
+            next_rebuild_ = steps_ + longest_wait;
         }
         const auto [z, work] = repel(angle_, repulsion_, context);
         z_ = z;
@@ -128,7 +133,9 @@ private:
     void rebuild(const Points& y, const Context& context) {
         tree_.rebuild(local_.leftCols(Dims), context);
         if (steps_ >= next_renumbering_) {
-            next_renumbering_ = 4 * next_renumbering_ + 20;
+            constexpr Index growth = 4;
+            constexpr Index first_wait = 20;
+            next_renumbering_ = growth * next_renumbering_ + first_wait;
             p_ = p_.renumbered(tree_.order(), context);
             std::vector<Id> composed(n_);
             for (Index i = 0; i < n_; ++i) composed[i] = order_[tree_.order()[i]];
@@ -147,7 +154,9 @@ private:
     Totals repel(double angle, std::vector<Sums>& sums, const Context& context) {
         using Scratch = typename ForceTree<Dims>::Scratch;
         tree_.refit(local_, angle, context);
-        const Index grain = angle > 0.1 ? 16 : 2;
+        // At a narrower angle a leaf meets a large part of the map.
+        constexpr double narrow_angle = 0.1;
+        const Index grain = angle > narrow_angle ? long_rows_per_task : 2;
         std::vector<Totals> parts(ceil_div(tree_.leaf_count(), grain));
         parallel_ranges<Scratch>(context, tree_.leaf_count(), grain,
                                  [&](Range leaves, Scratch& scratch) {
@@ -164,7 +173,7 @@ private:
             total.z += part.z;
             total.work += part.work;
         }
-        return {std::max(total.z, 1e-30), total.work};
+        return {std::max(total.z, tiny_float), total.work};
     }
 
     /// Calls `visit(p, y_i - y_j, dof + d^2)` for each vector's worth of point i's edges.
@@ -176,8 +185,9 @@ private:
         const float* const values = p_.values.data();
         const Id* const ids = p_.indices.data();
         for (Index e = p_.starts[i], last = p_.starts[i + 1]; e < last; e += Floats::size) {
-            prefetch(ids + e + 256);
-            prefetch(values + e + 256);
+            constexpr Index lookahead = 256;  // about two rows
+            prefetch(ids + e + lookahead);
+            prefetch(values + e + lookahead);
             Floats gap[Dims];
             Floats spread = dof;
             gather_points<Dims>(points, ids + e, gap);
@@ -250,7 +260,8 @@ public:
 
     double divergence(const Points& y, bool, const Context& context) override {
         const PairForces sums = sum(y.cast<double>(), context, [](Doubles p, Doubles, Doubles q) {
-            return PairTerms{0.0, q, p * log(max(p, 1e-200) / max(q, 1e-200))};
+            constexpr double least = 1e-200;  // keeps the logarithm finite where p is zero
+            return PairTerms{0.0, q, p * log(max(p, least) / max(q, least))};
         });
         return 2 * sums.second + std::log(2 * sums.first);
     }

@@ -23,7 +23,7 @@ std::function<Repulsion()> tree_repulsion(const Points& map, double angle, const
             typename ForceTree<Dims>::Sums sums;
             tree->act_on_point(point, sums, *scratch);
             for (int c = 0; c < Dims; ++c)
-                push[c] = sums.force[c][0] / std::max(sums.kernel[0], 1e-30);
+                push[c] = sums.force[c][0] / std::max(sums.kernel[0], tiny_float);
         };
     };
 }
@@ -31,7 +31,7 @@ std::function<Repulsion()> tree_repulsion(const Points& map, double angle, const
 inline Repulsion direct_repulsion(const Rows& map) {
     return [&map](const Vector& y, Vector& push) {
         const double dof = double(degrees_of_freedom(map.cols()));
-        double z = 1e-300;
+        double z = tiny;
         push.setZero();
         for (Index j = 0; j < map.rows(); ++j) {
             const double w = dof / (dof + (y - map.row(j).transpose()).squaredNorm());
@@ -60,8 +60,10 @@ inline Vector place_point(const Rows& nearby, const Vector& p, const Repulsion& 
             best = fit;
             y = nearby.row(j);
         }
+    // Only half of it is taken, for the repulsion. From such a start these many steps settle.
+    constexpr int steps = 40;
     // The attraction's curvature is at most the sum of its weights, which sets a safe step.
-    for (int step = 0; step < 40; ++step) {
+    for (int step = 0; step < steps; ++step) {
         const Vector weights = p.array() * closeness(y);
         repulsion(y, push);
         const Vector target = (nearby.transpose().lazyProduct(weights) + push) / weights.sum();
@@ -84,7 +86,7 @@ inline Rows place_on_map(const Rows& map, const Neighbors& neighbors, double ang
         : map.cols() == 3 ? tree_repulsion<3>(points, angle, context)
                           : [&map] { return direct_repulsion(map); };
     Rows places(neighbors.indices.rows(), map.cols());
-    parallel_ranges(context.main_loop(), places.rows(), 8, [&](Range rows) {
+    parallel_ranges(context.main_loop(), places.rows(), long_rows_per_task, [&](Range rows) {
         const Repulsion repulsion = make_repulsion();
         Rows nearby(neighbors.indices.cols(), map.cols());
         for (Index i = rows.begin; i < rows.end; ++i) {

@@ -66,7 +66,7 @@ inline void solve_rows(ConstView l, View<double> b, bool transposed = false) {
         const Range rest{panel.end, n};
         if (!factorize_block(all.block(panel, panel))) return false;
         const View<double> below = all.block(rest, panel);
-        parallel_ranges(context, below.rows, 128, [&](Range rows) {
+        parallel_ranges(context, below.rows, 2 * problems_per_task, [&](Range rows) {
             solve_rows(all.block(panel, panel), below.row_range(rows));
         });
         multiply(below, below.transposed(), all.block(rest, rest), context,

@@ -11,7 +11,8 @@ namespace lowdim {
 
 /// The power of two that brings `magnitude` into [1, 2). Multiplying by it rounds nothing.
 inline double normalizing_scale(double magnitude) {
-    return magnitude > 0 ? std::ldexp(1.0, -std::max(std::ilogb(magnitude), -1022)) : 1.0;
+    constexpr int lowest_exponent = std::numeric_limits<double>::min_exponent - 1;
+    return magnitude > 0 ? std::ldexp(1.0, -std::max(std::ilogb(magnitude), lowest_exponent)) : 1.0;
 }
 
 /// -1 if the largest entry of `x` is negative, else 1. Of entries equal to within rounding, the
@@ -19,8 +20,10 @@ inline double normalizing_scale(double magnitude) {
 inline double leading_sign(ConstView x) {
     double largest = 0;
     for (Index i = 0; i < x.rows; ++i) largest = std::max(largest, std::abs(x(i, 0)));
+    // Wider than any solver's error in a vector that is well apart from the others.
+    constexpr double tie = 1e-11;
     for (Index i = 0; i < x.rows; ++i)
-        if (std::abs(x(i, 0)) >= largest * (1 - 1e-11)) return x(i, 0) < 0 ? -1 : 1;
+        if (std::abs(x(i, 0)) >= largest * (1 - tie)) return x(i, 0) < 0 ? -1 : 1;
     return 1;
 }
 
@@ -36,6 +39,7 @@ inline double symmetric_eigen_bytes(Index n, Index k) {
 }
 
 /// Its time, in the floating-point operations that a matrix product does in as long.
+/// The factors are rough, and only steer the choice of a route.
 inline double symmetric_eigen_cost(Index n, Index k) {
     return square(double(n)) * (3.5 * double(n) + 3 * double(k) + 1500);
 }

@@ -10,9 +10,11 @@ namespace lowdim {
 inline double make_reflector(Eigen::Ref<Vector> x) {
     auto tail = x.tail(x.size() - 1);
     const double squares = tail.squaredNorm();
+    // Within this range no square that matters has underflowed or overflowed.
+    constexpr double safe_square = 1e-290;
     const double length =
-        squares > 1e-290 && squares < 1e290 ? std::sqrt(squares) : tail.stableNorm();
-    if (length < 1e-300) {
+        squares > safe_square && squares < 1 / safe_square ? std::sqrt(squares) : tail.stableNorm();
+    if (length < tiny) {
         tail.setZero();
         return 0;
     }
@@ -49,7 +51,11 @@ inline void apply_reflector_block(ConstView stored, const double* tau, View<doub
 /// Z = Q Z for the product Q of all the reflectors below `stored`'s diagonal.
 inline void apply_reflectors(ConstView stored, const Vector& tau, View<double> z,
                              const Context& context) {
-    const Index block = z.cols < 256 ? 32 : 96;
+    // A wide block multiplies faster, but only many columns repay forming its T.
+    constexpr Index many_columns = 256;
+    constexpr Index narrow_block = 32;
+    constexpr Index wide_block = 96;
+    const Index block = z.cols < many_columns ? narrow_block : wide_block;
     for (Index b = ceil_div(tau.size(), block) - 1; b >= 0; --b) {
         const Range cols = piece(b, block, tau.size());
         const Range rows{cols.begin, stored.rows};
@@ -81,7 +87,11 @@ private:
     /// Halving the panel leaves all but a sliver of the work to matrix products.
     void factorize(Range cols, const Context& context) {
         const Index m = factors_.rows();
-        if (cols.size() <= 16) {
+        // Products do not pay below the first width, and past the second T costs more than it
+        // saves.
+        constexpr Index unblocked_width = 16;
+        constexpr Index widest_panel = 64;
+        if (cols.size() <= unblocked_width) {
             for (Index j = cols.begin; j < cols.end; ++j) {
                 context.poll();
                 tau_[j] = make_reflector(factors_.col(j).tail(m - j));
@@ -95,7 +105,7 @@ private:
             }
             return;
         }
-        const Index middle = cols.begin + std::min<Index>(64, round_up(cols.size() / 2, 8));
+        const Index middle = cols.begin + std::min(widest_panel, round_up(cols.size() / 2, 8));
         const Range rows{cols.begin, m};
         const Range panel{cols.begin, middle};
         const Range rest{middle, cols.end};

@@ -43,10 +43,20 @@ struct KrylovResult : Eigenpairs {
 
 namespace detail {
 
-inline Index krylov_block(Index k) { return k <= 12 ? 4 : 8; }
-inline Index krylov_capacity(Index k, Index block) {
-    return round_up(std::max(3 * k, k + 20 * block), block);
+/// Wide blocks run faster per vector, but need more vectors, which only many wanted pairs repay.
+inline Index krylov_block(Index k) {
+    constexpr Index few_pairs = 12;
+    return k <= few_pairs ? 4 : 8;
 }
+
+/// The size of the basis. With fewer steps between restarts, each loses too much of the progress.
+inline Index krylov_capacity(Index k, Index block) {
+    constexpr Index least_steps = 20;
+    return round_up(std::max(3 * k, k + least_steps * block), block);
+}
+
+/// About the work of orthogonalising one vector against a basis, per entry of that basis.
+inline constexpr double orthogonalization_cost = 12;
 
 /// Keeps A V = V H + Q B, for an orthonormal basis V and the block Q that extends it next.
 class BlockLanczos {
@@ -93,7 +103,10 @@ private:
             extend();
             const bool full = used_ + block_ > capacity_;
             const double check_cost = symmetric_eigen_cost(used_, wanted);
-            if (used_ < wanted || (!full && cost_ - checked_at < 8 * check_cost)) continue;
+            // Checking for convergence may take an eighth of the time.
+            constexpr double work_per_check = 8;
+            if (used_ < wanted || (!full && cost_ - checked_at < work_per_check * check_cost))
+                continue;
             const Index keep = full ? wanted + (capacity_ - wanted) / 3 : wanted;
             ritz_ = symmetric_eigen(
                 h_.topLeftCorner(used_, used_), [keep](const Vector&) { return keep; }, context_);
@@ -110,18 +123,26 @@ private:
         }
     }
 
+    /// A residual cannot fall below a few roundings of the operator's norm.
+    static constexpr double least_residual = 8 * epsilon;
+    /// Errors add up over the restarts, to at most this many times one step's.
+    static constexpr double accumulated = 100;
+
     double norm() const { return ritz_.values.cwiseAbs().maxCoeff(); }
-    double rounding() const { return std::max(8 * epsilon * norm(), options_.noise * scale_); }
+    double rounding() const { return std::max(least_residual * norm(), options_.noise * scale_); }
     double allowed_residual(Index i) const {
         return std::max(options_.tolerance * std::abs(ritz_.values[i]), rounding());
     }
     /// How far the rounding of many restarts can move a value that has converged.
-    double drift(Index i) const { return allowed_residual(i) + 100 * rounding(); }
+    double drift(Index i) const { return allowed_residual(i) + accumulated * rounding(); }
 
     bool may_hide_copies() const {
         const Vector& values = ritz_.values;
         for (Index i = 0; i + block_ < k_; ++i) {
-            const double blur = 1e-8 * std::abs(values[i]) + 100 * allowed_residual(i);
+            // Values closer than this converge as slowly as true repeats do.
+            constexpr double near_repeat = 1e-8;
+            const double blur =
+                near_repeat * std::abs(values[i]) + accumulated * allowed_residual(i);
             if (values[i] - values[i + block_ - 1] <= blur && values[i] - values[k_ - 1] > drift(i))
                 return true;
         }
@@ -147,7 +168,8 @@ private:
         next_ = image;
         orthonormalize_next(length);
         coupling_ = product(next_.transpose(), image, context_);
-        cost_ += double(block_) * (a_.cost + 12 * double(a_.size) * double(used_ + 4 * block_));
+        cost_ += double(block_) *
+                 (a_.cost + orthogonalization_cost * double(a_.size) * double(used_ + 4 * block_));
     }
 
     Rows project_out(ConstView vectors, Rows& block) const {
@@ -159,8 +181,14 @@ private:
     /// Whitens the block by the eigenvectors of its Gram matrix, until projecting out the basis
     /// no longer shrinks it. Columns that are mere rounding next to `length` become random.
     void orthonormalize_next(double length) {
+        // Two or three passes are usual.
+        constexpr int most_passes = 20;
+        // Whitening is accurate if the block was this far from singular, and nearly clear of the
+        // basis.
+        constexpr double well_conditioned = 0.05;
+        constexpr double small_overlap = 0.01;
         for (int pass = 0;; ++pass, length = 1) {
-            if (pass == 20) throw NotConverged("the Krylov basis cannot be extended");
+            if (pass == most_passes) throw NotConverged("the Krylov basis cannot be extended");
             const Rows overlap = project_out(basis_.leftCols(used_), next_);
             const Columns gram = product<Columns>(next_.transpose(), next_, context_);
             bool replaced = false;
@@ -176,7 +204,8 @@ private:
             const Vector stretch = axes.values.cwiseMax(epsilon).cwiseSqrt().cwiseInverse();
             const Columns whitening = unit.asDiagonal() * axes.vectors * stretch.asDiagonal();
             next_ = product(next_, whitening, context_);
-            if (axes.values.minCoeff() > 0.05 && (overlap * unit.asDiagonal()).norm() < 0.01)
+            if (axes.values.minCoeff() > well_conditioned &&
+                (overlap * unit.asDiagonal()).norm() < small_overlap)
                 return;
         }
     }
@@ -184,7 +213,7 @@ private:
     /// Replaces the basis by its `keep` leading Ritz vectors.
     void compress(Index keep) {
         const PackedFactor<double> mix(ritz_.vectors.leftCols(keep));
-        parallel_ranges<Rows>(context_, a_.size, 192, [&](Range rows, Rows& mixed) {
+        parallel_ranges<Rows>(context_, a_.size, lists_per_task, [&](Range rows, Rows& mixed) {
             mixed.resize(rows.size(), keep);
             mix.multiply(basis_.block(rows.begin, 0, rows.size(), used_), mixed);
             basis_.block(rows.begin, 0, rows.size(), keep) = mixed;
@@ -217,7 +246,9 @@ private:
 /// The usual work for `k` pairs, in the unit of `SymmetricOperator::cost`.
 inline double krylov_cost(const SymmetricOperator& a, Index k) {
     const double basis = double(detail::krylov_capacity(k, detail::krylov_block(k)));
-    return (100 + 7 * double(k)) * (a.cost + 12 * double(a.size) * basis);
+    // Typical of kernels and covariances of real data.
+    const double vectors = 100 + 7 * double(k);
+    return vectors * (a.cost + detail::orthogonalization_cost * double(a.size) * basis);
 }
 
 /// As `krylov_eigh`, but running out of steps is reported in `converged` alone.
@@ -235,13 +266,15 @@ inline double krylov_cost(const SymmetricOperator& a, Index k) {
                    "Ask for fewer components.");
     if (!spans_everything) return detail::BlockLanczos(a, k, block, options, context).solve();
     Columns dense(a.size, a.size);
-    for (Index b = 0; b < ceil_div(a.size, 32); ++b) {
-        const Range cols = piece(b, 32, a.size);
+    // The operator's own scratch grows with the width of a block.
+    constexpr Index panel = 32;
+    for (Index b = 0; b < ceil_div(a.size, panel); ++b) {
+        const Range cols = piece(b, panel, a.size);
         dense.middleCols(cols.begin, cols.size()) =
             a.apply(Rows::Identity(a.size, a.size).middleCols(cols.begin, cols.size()), context);
     }
     require(dense.allFinite(), "the matrix overflows or holds NaN; rescale the data");
-    return {symmetric_eigen(std::move(dense), k, context), ceil_div(a.size, 32), true};
+    return {symmetric_eigen(std::move(dense), k, context), ceil_div(a.size, panel), true};
 }
 
 /// The `k` largest eigenvalues, by value, with their repeats and their eigenvectors. The start is

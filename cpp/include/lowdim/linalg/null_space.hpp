@@ -22,6 +22,12 @@ inline void require_dense_null_space(Index n, Index k) {
 
 namespace detail {
 
+/// About the work per stored entry, in operations of a matrix product: of the two triangular
+/// solves, of a sparse product, and of a step of the filter.
+inline constexpr double solve_cost = 20;
+inline constexpr double sparse_product_cost = 12;
+inline constexpr double filter_cost = 16;
+
 class NullSpace {
 public:
     NullSpace(SparseView b, Index k, const KrylovOptions& options, const Context& context)
@@ -48,7 +54,7 @@ public:
         require_dense_null_space(n_, k_);
         // The constant vector is moved to the far end of the spectrum.
         Columns negated = uninitialized<Columns>(n_, n_);
-        parallel_ranges(context_, n_, 64, [&](Range cols) {
+        parallel_ranges(context_, n_, problems_per_task, [&](Range cols) {
             for (Index j = cols.begin; j < cols.end; ++j) {
                 negated.col(j).setConstant(-2 * bound_ / double(n_));
                 for (Index e = m_.starts[j]; e < m_.starts[j + 1]; ++e)
@@ -63,10 +69,12 @@ public:
     /// M is singular, so it is shifted by as little as its rounding allows.
     Columns by_cholesky(FactorStructure structure) const {
         require_memory(8 * double(structure.entries), "The sparse factorisation", use_landmarks);
-        const double cost = 20 * double(structure.entries);
+        const double cost = solve_cost * double(structure.entries);
         SparseCholesky factor(std::move(structure));
+        // Each failure costs a factorisation, and a larger shift only a few more steps.
+        constexpr double shift_growth = 8;
         for (double shift = epsilon * bound_;
-             !factor.factorize(m_, shift, context_.phase("factorisation")); shift *= 8)
+             !factor.factorize(m_, shift, context_.phase("factorisation")); shift *= shift_growth)
             if (!(shift < bound_)) throw NotConverged("the alignment matrix cannot be factorised");
         const auto apply = [&](const Rows& x, const Context& c) {
             return centered(factor.solve(centered(x), c));
@@ -80,16 +88,23 @@ public:
         const Context phase = context_.phase("eigenvectors");
         const SymmetricOperator plain{
             n_, [&](const Rows& x, const Context& c) { return product(m_, x, c); },
-            12 * double(m_.starts.back())};
-        const double top = 1.02 * krylov_eigh(plain, 1, {.tolerance = 1e-4}, phase).values[0];
-        const double step_cost = 16 * double(std::min(2 * b_.entries(), m_.starts.back()) + 4 * n_);
+            sparse_product_cost * double(m_.starts.back())};
+        // The filter would blow up an eigenvalue above `top`, so a rough estimate gets a wide
+        // margin.
+        constexpr double rough = 1e-4;
+        constexpr double margin = 1.02;
+        const double top = margin * krylov_eigh(plain, 1, {.tolerance = rough}, phase).values[0];
+        const double step_cost =
+            filter_cost * double(std::min(2 * b_.entries(), m_.starts.back()) + 4 * n_);
         const double width = double(krylov_block(k_));
         KrylovOptions options = options_;
         options.max_restarts = 0;
         for (double cut = top / 2; cut > epsilon * top;) {
             const Index degree = Index(std::sqrt(top / cut)) | 1;
             const double cost = step_cost * double(degree);
-            if (10 * width * cost > budget) break;
+            // No round converges in fewer.
+            constexpr double fewest_steps = 10;
+            if (fewest_steps * width * cost > budget) break;
             const auto apply = [&](const Rows& x, const Context& c) {
                 return filtered(x, cut, top, degree, c);
             };
@@ -158,7 +173,9 @@ private:
         Rows previous = Rows::Zero(n_, current.cols());
         Rows middle(through_b ? b_.rows : 0, current.cols());
         Rows image(n_, current.cols());
-        const Index grain = std::max<Index>(256, n_ / 16);
+        // There are thousands of these loops, so each gets few, long tasks.
+        constexpr Index most_tasks = 16;
+        const Index grain = std::max(lists_per_task, n_ / most_tasks);
         for (Index j = 0; j < degree; ++j, current.swap(previous)) {
             parallel_ranges(context, middle.rows(), grain, [&](Range rows) {
                 for (Index i = rows.begin; i < rows.end; ++i)
@@ -194,16 +211,21 @@ inline Eigenpairs smallest_eigenpairs(SparseView b, Index k, NullSpaceSolver sol
                                       const KrylovOptions& options, const Context& context) {
     const detail::NullSpace problem(b, k, options, context);
     const auto vectors = [&]() -> Columns {
-        if (solver == NullSpaceSolver::dense || b.cols <= 120 + 4 * k) return problem.by_dense();
+        // Up to here the Krylov basis would be about as large as the matrix.
+        const Index krylov_size = 120 + 4 * k;
+        if (solver == NullSpaceSolver::dense || b.cols <= krylov_size) return problem.by_dense();
         if (solver == NullSpaceSolver::polynomial) {
-            if (auto found = problem.by_polynomial(1e13)) return *found;
+            // Some minutes, after which the filter is not going to converge.
+            constexpr double most_work = 1e13;
+            if (auto found = problem.by_polynomial(most_work)) return *found;
             throw NotConverged("the polynomial filter did not converge; use another solver");
         }
         FactorStructure structure = problem.analyze();
         // A factor that takes this much work per entry of B belongs to a graph of high dimension,
         // whose eigenvalues are well apart. The filter may spend what the factorisation would.
+        constexpr double heavy_fill = 2e5;
         if (solver == NullSpaceSolver::automatic &&
-            structure.operations > 2e5 * double(b.entries()))
+            structure.operations > heavy_fill * double(b.entries()))
             if (auto found = problem.by_polynomial(2 * structure.operations)) return *found;
         return problem.by_cholesky(std::move(structure));
     };

@@ -14,7 +14,7 @@ inline std::vector<Id> minimum_degree_order(SparseView a, const Context& context
     const auto lower = std::make_shared<Eigen::SparseMatrix<bool>>(a.rows, a.rows);
     lower->reserve(a.entries() / 2 + a.rows);
     for (Index j = 0; j < a.rows; ++j) {
-        if (j % 4096 == 0) context.poll();
+        poll_now_and_then(context, j);
         lower->startVec(j);
         lower->insertBack(j, j) = true;
         for (Index e = a.starts[j]; e < a.starts[j + 1]; ++e)
@@ -39,7 +39,7 @@ inline std::vector<Id> postordered(SparseView a, const std::vector<Id>& order,
     std::vector<Id> end(n + 1, n);
     std::vector<Id> result(n);
     for (Id j = 0; j < n; ++j) {
-        if (j % 4096 == 0) context.poll();
+        poll_now_and_then(context, j);
         for (Index e = a.starts[order[j]]; e < a.starts[order[j] + 1]; ++e)
             for (Id i = place[a.indices[e]]; i < j;) {
                 if (ancestor[i] == n) parent[i] = j;

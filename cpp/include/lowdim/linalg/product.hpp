@@ -7,6 +7,9 @@
 
 namespace lowdim {
 
+/// Fewer multiplications than this are done before a second thread has started.
+inline constexpr Index least_parallel_work = 500'000;
+
 struct ProductOptions {
     double scale = 1;
     Write write = Write::replace;
@@ -30,8 +33,13 @@ void multiply(View<const T> a, View<const T> b, View<T> c, const Context& contex
     const Index work = depth * c.rows * round_up(c.cols, Vec<T>::size);
 
     // A small output has too few tiles to share out, so its depth is cut into parts.
-    if (c.rows * c.cols <= 128 * 128 && depth >= 2048 && work > 500'000) {
-        const Index grain = round_up(std::max<Index>(512, ceil_div(depth, 64)), 256);
+    constexpr Index small_output = 128 * 128;
+    constexpr Index shortest_part = 2 * detail::block_depth;
+    constexpr Index most_parts = 64;
+    if (c.rows * c.cols <= small_output && depth >= 4 * shortest_part &&
+        work > least_parallel_work) {
+        const Index grain =
+            round_up(std::max(shortest_part, ceil_div(depth, most_parts)), detail::block_depth);
         Matrix<T> parts = Matrix<T>::Zero(ceil_div(depth, grain) * c.rows, c.cols);
         const auto part = [&](Index i) { return parts.middleRows(i * c.rows, c.rows); };
         parallel_ranges(context, depth, grain, [&](Range r) {
@@ -45,12 +53,16 @@ void multiply(View<const T> a, View<const T> b, View<T> c, const Context& contex
     }
 
     // Tall tiles repay the packing of B; there must still be several per thread, and none long.
+    constexpr Index tiles_per_thread = 6;
+    constexpr Index most_tile_work = 400'000'000;
+    constexpr Index shortest_tile = 8 * detail::block_rows;
     const Index columns = ceil_div(c.cols, detail::block_width<T>);
     const Index width = round_up(ceil_div(c.cols, columns), 2 * Vec<T>::size);
-    const Index threads = work < 500'000 ? 1 : context.thread_count();
-    const Index tiles = std::max(threads == 1 ? 1 : 6 * threads, work / 400'000'000);
+    const Index threads = work < least_parallel_work ? 1 : context.thread_count();
+    const Index tiles =
+        std::max(threads == 1 ? 1 : tiles_per_thread * threads, work / most_tile_work);
     const Index height = std::max<Index>(
-        48, round_up(ceil_div(c.rows, ceil_div(tiles, columns)), detail::block_rows));
+        shortest_tile, round_up(ceil_div(c.rows, ceil_div(tiles, columns)), detail::block_rows));
     const Index strips = ceil_div(c.rows, height);
     parallel_for(threads == 1 ? context.single_threaded() : context, strips * columns,
                  [&](Index t) {
@@ -79,10 +91,14 @@ Result product(ConstView a, ConstView b, const Context& context) {
 
 /// Copies the lower triangle of a square matrix onto the upper one.
 inline void mirror_lower(View<double> a, const Context& context) {
-    parallel_ranges(a.rows < 512 ? serial() : context, a.rows, 64, [&](Range rows) {
-        for (Index j = rows.begin; j < a.rows; ++j)
-            for (Index i = rows.begin; i < std::min(j, rows.end); ++i) a(i, j) = a(j, i);
-    });
+    // A smaller matrix is in this core's cache already.
+    constexpr Index cached_order = 512;
+    parallel_ranges(a.rows < cached_order ? serial() : context, a.rows, problems_per_task,
+                    [&](Range rows) {
+                        for (Index j = rows.begin; j < a.rows; ++j)
+                            for (Index i = rows.begin; i < std::min(j, rows.end); ++i)
+                                a(i, j) = a(j, i);
+                    });
 }
 
 /// `b` with zero columns added up to a whole number of vectors.

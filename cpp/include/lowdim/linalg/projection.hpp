@@ -20,7 +20,12 @@ Matrix<T> project(const Data& x, const Vector& mean, const Rows& weights, const 
     const Matrix<Working> used =
         weights(indices_in(runs), Eigen::seqN(0, weights.cols())).cast<Working>();
     const PackedFactor<Working> factor(used);
-    const Index height = std::clamp<Index>(round_up(30'000 / (used.rows() + 1), 6), 36, 1536);
+    // A tile stays in the second-level cache, unless it would be too short to repay reading W.
+    constexpr Index tile_values = 30'000;
+    constexpr Index shortest_tile = 36;
+    constexpr Index tallest_tile = 1536;
+    const Index height = std::clamp<Index>(
+        round_up(tile_values / (used.rows() + 1), detail::block_rows), shortest_tile, tallest_tile);
     struct Scratch {
         Buffer<Working> tile, image;
     };

@@ -23,14 +23,19 @@ namespace detail {
 /// An orthonormal basis of the columns: by whitening twice where they are far from dependent,
 /// which is all matrix products, and by Householder reflections otherwise.
 inline Rows column_basis(Rows y, const Context& context) {
+    // Whitening errs by eps over the least share in the Gram matrix's spectrum. Above the first
+    // share a second pass mends that, and above the second there is nothing to mend.
+    constexpr double independent = 1e-10;
+    constexpr double well_conditioned = 1e-2;
     for (int pass = 0; pass < 2; ++pass) {
         const auto gram = product<Columns>(y.transpose(), y, context);
         const Eigenpairs axes = symmetric_eigen(gram, y.cols(), context);
-        if (!(axes.values.minCoeff() > 1e-10 * axes.values[0])) return orthonormalized(y, context);
+        if (!(axes.values.minCoeff() > independent * axes.values[0]))
+            return orthonormalized(y, context);
         const Columns whitening =
             axes.vectors * axes.values.cwiseSqrt().cwiseInverse().asDiagonal();
         y = product(y, whitening, context);
-        if (axes.values.minCoeff() > 1e-2 * axes.values[0]) break;
+        if (axes.values.minCoeff() > well_conditioned * axes.values[0]) break;
     }
     return y;
 }
@@ -59,10 +64,12 @@ Svd sketched_svd_in(const TallMatrix& m, Index k, const RandomizedOptions& optio
 inline Svd sketched_svd(const TallMatrix& m, Index k, const RandomizedOptions& options,
                         bool try_float, const Context& context) {
     const Context phase = context.phase("power iterations");
-    if (try_float)
-        if (Svd result = sketched_svd_in<float>(m, k, options, phase);
-            result.values[k - 1] > 1e-3 * result.values[0])
-            return result;
+    if (try_float) {
+        // Down to this share of the first, a singular value keeps four of float's digits.
+        constexpr double resolved_in_float = 1e-3;
+        Svd result = sketched_svd_in<float>(m, k, options, phase);
+        if (result.values[k - 1] > resolved_in_float * result.values[0]) return result;
+    }
     return sketched_svd_in<double>(m, k, options, phase);
 }
 

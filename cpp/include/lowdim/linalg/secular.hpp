@@ -64,7 +64,9 @@ private:
         double high = last ? rho_ * z_.squaredNorm() : (d_[i + 1] - d_[i]) / 2;
         double x = high;
         const Index split = last ? i : i + 1;
-        for (int step = 0; n > 1 && step < 400; ++step) {
+        // A handful are usual; the rest is room for bisection.
+        constexpr int most_steps = 400;
+        for (int step = 0; n > 1 && step < most_steps; ++step) {
             const Terms left = terms({0, split}, origin, x);
             const Terms right = terms({split, n}, origin, x);
             const double f = 1 / rho_ + left.value + right.value;

@@ -59,7 +59,7 @@ public:
         const Index n = rows.cols;
         const Vector w = product(cols, u_, context) - u_.squaredNorm() / 2 * v_;
         auto gram = uninitialized<Columns>(n, n);
-        parallel_ranges(context.main_loop(), n, 16, [&](Range range) {
+        parallel_ranges(context.main_loop(), n, long_rows_per_task, [&](Range range) {
             for (Index j = range.begin; j < range.end; ++j) {
                 gram.col(j).setZero();
                 for (Index e = cols.starts[j]; e < cols.starts[j + 1]; ++e) {

@@ -18,7 +18,7 @@ public:
             std::vector<std::pair<const Supernode*, Range>> slabs;
             for (const Id i : s_.levels[level]) {
                 const Index count = std::ssize(s_.nodes[i].rows);
-                const Index parts = ceil_div(count, 256);
+                const Index parts = ceil_div(count, lists_per_task);
                 for (Index p = 0; p < parts; ++p)
                     slabs.emplace_back(&s_.nodes[i], piece(p, ceil_div(count, parts), count));
             }

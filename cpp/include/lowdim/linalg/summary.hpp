@@ -60,7 +60,7 @@ inline Vector column_squares(const Data& x, const Vector& mean, const Context& c
         }
         return squares + absent.cwiseProduct(mean.cwiseAbs2());
     }
-    const Index grain = std::max(grain_for(d), ceil_div(x.rows(), 256));
+    const Index grain = std::max(grain_for(d), ceil_div(x.rows(), most_partial_results));
     Rows parts = zeros<Rows>(ceil_div(x.rows(), grain), d);
     parallel_ranges(context, x.rows(), grain, [&](Range rows) {
         Eigen::RowVectorXd row(d);

@@ -32,6 +32,12 @@ struct FactorStructure {
 
 namespace detail {
 
+/// A narrow block gains so much from growing that it may be a third zeros; a wide one, a tenth.
+inline bool has_few_zeros(Index zeros, Index stored, Index width) {
+    constexpr Index narrow = 12;
+    return zeros * (width < narrow ? 3 : 10) <= stored;
+}
+
 /// A column's rows are its own and its children's. It joins the supernode before it while that
 /// stores few explicit zeros, since wide blocks multiply much faster than narrow ones.
 inline void find_supernodes(SparseView a, FactorStructure& s, const Context& context) {
@@ -48,7 +54,7 @@ inline void find_supernodes(SparseView a, FactorStructure& s, const Context& con
             children[node.rows[node.cols.size()]].push_back(Id(s.nodes.size() - 1));
     };
     for (Id j = 0; j < n; ++j) {
-        if (j % 256 == 0) context.poll();
+        poll_now_and_then(context, j);
         rows.clear();
         const auto add = [&](Id i) {
             if (i >= j && std::exchange(seen_in[i], j) != j) rows.push_back(i);
@@ -65,8 +71,7 @@ inline void find_supernodes(SparseView a, FactorStructure& s, const Context& con
             const Index extra =
                 std::ranges::count_if(rows, [&](Id i) { return member_of[i] != open; });
             const Index stored = (width + 1) * (std::ssize(node.rows) + extra);
-            if (width < cholesky_panel &&
-                (zeros + extra * width) * (width < 12 ? 3 : 10) <= stored) {
+            if (width < cholesky_panel && has_few_zeros(zeros + extra * width, stored, width)) {
                 for (const Id i : rows)
                     if (std::exchange(member_of[i], open) != open) node.rows.push_back(i);
                 zeros += extra * width;

@@ -34,6 +34,7 @@ public:
     const std::vector<Index>& kept_columns() const { return kept_; }
 
     /// The work of `gram` and, per vector, of `gram_times`, in operations of a matrix product.
+    /// The factors are rough, and only steer the choice of a route.
     double gram_cost() const {
         return sparse_ ? 50 * sparse_->gram_products() : double(rows()) * square(double(cols()));
     }
@@ -84,10 +85,18 @@ public:
     Columns gram(const Context& context) const {
         if (sparse_) return sparse_->gram(context);
         const Index n = cols();
-        const Index depth = round_up(std::max<Index>(2048, (1 << 18) / n), 256);
+        // A slab is deep enough that adding its result to the total takes little of its time.
+        constexpr Index shortest_slab = 2048;
+        constexpr Index least_slab_values = 1 << 18;
+        const Index depth =
+            round_up(std::max(shortest_slab, least_slab_values / n), detail::block_depth);
         auto gram = uninitialized<Columns>(n, n);
         gram.setZero();
-        if (n <= 1024 && rows() >= 8 * depth) {
+        // A thread's own result must stay in its cache, and there must be slabs enough to share
+        // out.
+        constexpr Index widest_own_result = 1024;
+        constexpr Index fewest_slabs = 8;
+        if (n <= widest_own_result && rows() >= fewest_slabs * depth) {
             add_slab_grams<T>(gram, depth, context);
             return gram;
         }
@@ -111,7 +120,12 @@ public:
     /// R of the QR factorisation of M, or of M * basis, absorbing one slab of rows at a time.
     Columns triangular_factor(const Columns* basis, const Context& context) const {
         const Index n = basis ? basis->cols() : cols();
-        const Index depth = std::max(4 * n, std::clamp<Index>((1 << 20) / cols(), 64, 4096));
+        // A slab is a few megabytes, and tall enough that factorising R again adds only a quarter.
+        constexpr Index slab_values = 1 << 20;
+        constexpr Index shortest_slab = 64;
+        constexpr Index tallest_slab = 4096;
+        const Index depth =
+            std::max(4 * n, std::clamp<Index>(slab_values / cols(), shortest_slab, tallest_slab));
         const Rows whole = sparse_ && basis ? times(*basis, context) : Rows();
         Columns r = Columns::Zero(n, n);
         Buffer<double> staged;
@@ -151,8 +165,15 @@ private:
 
     template <class T>
     Index tile_rows() const {
-        const Index fitting = 200'000 / Index(sizeof(T)) / std::max<Index>(1, cols());
-        return round_up(std::clamp<Index>(fitting, is_transposed() ? 96 : 48, 1536), 24);
+        // A tile stays in the second-level cache for both its products, unless it would be too
+        // short to repay reading the other factor. Transposed rows are read in whole cache lines.
+        constexpr Index tile_bytes = 200'000;
+        constexpr Index shortest = 48;
+        constexpr Index tallest = 1536;
+        const Index fitting = tile_bytes / Index(sizeof(T)) / std::max<Index>(1, cols());
+        return round_up(
+            std::clamp<Index>(fitting, is_transposed() ? 2 * shortest : shortest, tallest),
+            shortest / 2);
     }
 
     /// Room for some rows of M, laid out as the data is.
@@ -184,7 +205,7 @@ private:
     template <class T>
     View<T> read_in_parallel(Range r, Buffer<T>& buffer, const Context& context) const {
         const View<T> out = shaped(r.size(), buffer);
-        parallel_ranges(context, r.size(), std::max<Index>(128, grain_for(cols())),
+        parallel_ranges(context, r.size(), std::max(2 * problems_per_task, grain_for(cols())),
                         [&](Range part) {
                             fill({r.begin + part.begin, r.begin + part.end}, out.row_range(part));
                         });
@@ -232,9 +253,14 @@ private:
     Rows sum_over_tiles(Index width, const Context& context, MakeImage&& make_image) const {
         const Index height = tile_rows<T>();
         const Index size = cols() * width;
-        const Index wanted = std::clamp<Index>(rows() * size / 50'000'000, 8, 256);
+        // Each task has a sum of its own, so there are few, and together they take at most 64 MB.
+        constexpr Index work_per_task = 50'000'000;
+        constexpr Index fewest_tasks = 8;
+        constexpr Index most_sum_values = 1 << 23;
+        const Index wanted =
+            std::clamp<Index>(rows() * size / work_per_task, fewest_tasks, most_partial_results);
         const Index grain =
-            round_up(ceil_div(rows(), std::min(wanted, 2 + (1 << 23) / size)), height);
+            round_up(ceil_div(rows(), std::min(wanted, 2 + most_sum_values / size)), height);
         std::vector<Rows> parts(ceil_div(rows(), grain));
         parallel_ranges<Scratch<T>>(context, rows(), grain, [&](Range group, Scratch<T>& s) {
             Rows& part = parts[group.begin / grain] = Rows::Zero(cols(), width);
@@ -266,7 +292,11 @@ private:
 
 /// Whether products of float data are both safe in float, and large enough to gain from it.
 inline bool suits_float(const Data& x, double spread) {
-    return x.is_float32() && spread > 1e-10 && spread < 1e10 && x.rows() * x.cols() > 100'000;
+    // Sums of squares stay far from float's limits. Fewer values take no time in double either.
+    constexpr double safe_spread = 1e10;
+    constexpr Index few_values = 100'000;
+    return x.is_float32() && spread > 1 / safe_spread && spread < safe_spread &&
+           x.rows() * x.cols() > few_values;
 }
 
 }  // namespace lowdim

@@ -144,7 +144,9 @@ private:
 inline Eigenpairs tridiagonal_eigen(Vector diagonal, const Vector& off_diagonal,
                                     const VectorCount& count, const Context& context) {
     const Index n = diagonal.size();
-    Index parts = Index(std::bit_ceil(std::size_t(ceil_div(n, 32))));
+    // Up to this order the QR iteration beats dividing.
+    constexpr Index largest_leaf = 32;
+    Index parts = Index(std::bit_ceil(std::size_t(ceil_div(n, largest_leaf))));
     const auto border = [&](Index part) { return part * n / parts; };
     for (Index part = 1; part < parts; ++part)
         diagonal.segment(border(part) - 1, 2).array() -= std::abs(off_diagonal[border(part) - 1]);
@@ -164,7 +166,8 @@ inline Eigenpairs tridiagonal_eigen(Vector diagonal, const Vector& off_diagonal,
     for (; parts > 1; parts /= 2) {
         std::vector<Eigenpairs> next(parts / 2);
         // Small merges run side by side; a large one uses the threads itself.
-        const bool small = parts > 2 && n / parts <= 256;
+        constexpr Index largest_serial_merge = 256;
+        const bool small = parts > 2 && n / parts <= largest_serial_merge;
         parallel_for(small ? context : serial(), parts / 2, [&](Index i) {
             detail::HalvesMerger merger(std::move(level[2 * i]), std::move(level[2 * i + 1]),
                                         off_diagonal[border(2 * i + 1) - 1]);

@@ -57,7 +57,9 @@ inline void symmetric_columns_times(ConstView a, Range cols, const double* x, do
 inline void updated_times(ConstView a, Eigen::Ref<const Columns> pairs, Eigen::Ref<const Vector> x,
                           Eigen::Ref<Vector> y, Columns& partial, const Context& context) {
     const Index n = a.rows;
-    const Index parts = std::clamp<Index>(n / 320 * 2, 1, partial.cols());
+    // This runs once per column, so only a large triangle repays waking more threads.
+    constexpr Index rows_per_two_parts = 320;
+    const Index parts = std::clamp<Index>(n / rows_per_two_parts * 2, 1, partial.cols());
     // Equal areas of the triangle, in whole groups of columns.
     const auto border = [&](Index part) {
         const double share = 1 - std::sqrt(1 - double(part) / double(parts));
@@ -80,12 +82,14 @@ inline void updated_times(ConstView a, Eigen::Ref<const Columns> pairs, Eigen::R
 /// Within a panel the two-sided updates A -= v w^T + w v^T are only recorded; one matrix product
 /// then applies them all.
 inline Tridiagonal tridiagonalize(Columns& a, const Context& context) {
+    // A wider panel makes the product faster, and each column within it slower.
     constexpr Index panel = 32;
+    constexpr Index most_parts = 16;
     const Index n = a.rows();
     Tridiagonal t{Vector(n), Vector(n - 1), Vector(n - 1)};
     Columns pairs(n, 2 * panel);
     Columns swapped(n, 2 * panel);
-    Columns partial(round_up(n, 8), 16);
+    Columns partial(round_up(n, 8), most_parts);
     for (Index first = 0; first < n; first += panel) {
         const Context step = context.at(1 - std::pow(double(n - first) / double(n), 3));
         const Index last = std::min(first + panel, n);

@@ -35,9 +35,11 @@ inline KernelSpectrum kernel_pca_spectrum(const Data& x, const KernelPcaOptions&
         spectrum = linear_spectrum(x, options.n_components ? k : std::min(n, x.cols()), context);
     } else {
         const double whole = SymmetricTiles::bytes(n);
+        // The solver, the caller and other processes need the rest.
+        constexpr double memory_share = 0.25;
         const double budget = options.max_memory         ? *options.max_memory
                               : whole < small_allocation ? whole
-                                                         : available_memory() / 4;
+                                                         : memory_share * available_memory();
         require_memory(std::min(whole, budget) + spectrum_bytes(n, k, options.eigen),
                        message("Kernel PCA of ", n, " rows with ", k, " components"),
                        use_landmarks);

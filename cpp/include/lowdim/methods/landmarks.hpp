@@ -45,9 +45,11 @@ inline KernelFit exact_fit(const KernelSpectrum& spectrum) {
 inline KernelSpectrum feature_basis(KernelSpectrum landmarks, Index k) {
     // A feature this much smaller than the last wanted component cannot move it.
     constexpr double negligible = 1e-9;
+    // One negative eigenvalue is usually far larger than the noise in the rest.
+    constexpr double noise_share = 0.25;
     const double last =
         landmarks.eigenvalues[std::clamp<Index>(k, 1, landmarks.eigenvalues.size()) - 1];
-    const double floor = std::max(negligible * last, -0.25 * landmarks.lowest_eigenvalue);
+    const double floor = std::max(negligible * last, -noise_share * landmarks.lowest_eigenvalue);
     landmarks.keep(std::max<Index>({(landmarks.eigenvalues.array() > floor).count(),
                                     std::min(k, landmarks.eigenvalues.size()), 1}));
     return landmarks;
@@ -79,7 +81,12 @@ inline KernelSpectrum aligned_spectrum(const KernelSpectrum& basis, const Summar
 template <class Place>
 KernelFit landmark_fit(const KernelSpectrum& basis, std::vector<Index> landmarks, Index n, Index k,
                        const Context& context, Place&& place) {
-    const Index block = std::clamp<Index>((1 << 23) / basis.eigenvalues.size(), 4096, 1 << 16);
+    // A block's features take about 64 MB, and it has rows enough to repay merging its summary.
+    constexpr Index block_values = 1 << 23;
+    constexpr Index shortest = 4096;
+    constexpr Index tallest = 1 << 16;
+    const Index block =
+        std::clamp<Index>(block_values / basis.eigenvalues.size(), shortest, tallest);
     const Index blocks = ceil_div(n, block);
     Summary features{.form = SummaryForm::scatter};
     for (Index b = 0; b < blocks; ++b)

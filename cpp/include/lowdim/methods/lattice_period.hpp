@@ -8,6 +8,9 @@
 namespace lowdim {
 namespace detail {
 
+/// Images are made a little beyond the reach, so that rounding loses none on its edge.
+inline constexpr double image_slack = 1 + 1e-9;
+
 /// Runs `search(points)` on `x` and enough of its images for neighbourhoods of `count` points.
 /// It returns the furthest distance that it used, and is run again if that passed the images.
 template <class Search>
@@ -17,13 +20,15 @@ void with_enough_images(const Data& x, const PeriodicCell& cell, Index count, Se
         const double reached =
             points.rows() < count && cell.repeats() ? 2 * margin : search(points);
         if (reached <= margin) return;
-        margin = reached * (1 + 1e-9);
+        margin = reached * image_slack;
     }
 }
 
 /// The distance within which 19 in 20 points have two neighbours; 0 if all are in one place.
 inline double neighbor_spacing(const Data& x, const PeriodicCell& cell, const Context& context) {
-    const std::vector<Index> sample = sample_indices(x.rows(), std::min<Index>(x.rows(), 2000), 0);
+    // Enough to leave a hundred points beyond the quantile.
+    const Index sample_size = std::min<Index>(x.rows(), 2000);
+    const std::vector<Index> sample = sample_indices(x.rows(), sample_size, 0);
     std::vector<double> spacings;
     // Duplicates tell nothing about the spacing, so the search widens until it gets past most.
     for (Index count = 3;; count *= 4) {
@@ -36,7 +41,7 @@ inline double neighbor_spacing(const Data& x, const PeriodicCell& cell, const Co
             return last.maxCoeff();
         });
         std::erase(spacings, 0.0);
-        if (2 * spacings.size() > sample.size() || count >= std::min<Index>(x.rows(), 2000)) break;
+        if (2 * spacings.size() > sample.size() || count >= sample_size) break;
     }
     std::ranges::sort(spacings);
     return spacings.empty() ? 0 : spacings[(spacings.size() - 1) * 19 / 20];
@@ -48,14 +53,18 @@ inline double axis_period(const Vector& x, double spacing, const Context& contex
     constexpr double none = std::numeric_limits<double>::quiet_NaN();
     constexpr double padding = 8;
     std::vector<double> sample;
-    for (const Index i : sample_indices(x.size(), std::min<Index>(x.size(), 4000), 0))
+    constexpr Index sample_size = 4000;
+    for (const Index i : sample_indices(x.size(), std::min(x.size(), sample_size), 0))
         sample.push_back(x[i]);
     std::ranges::sort(sample);
     // A few stray points must not stretch the range, and a huge range is cut to its middle.
-    const std::size_t strays = sample.size() / 200;
-    const double bin = spacing / 40;
+    constexpr std::size_t points_per_stray = 200;
+    constexpr double most_bins = 1 << 17;
+    constexpr double bins_per_spacing = 40;  // eight for the shortest period
+    const std::size_t strays = sample.size() / points_per_stray;
+    const double bin = spacing / bins_per_spacing;
     const double middle = sample[sample.size() / 2];
-    const double most = bin * (1 << 17);
+    const double most = bin * most_bins;
     const double low = std::max(sample[strays], middle - most);
     const double high = std::min(sample.rbegin()[strays], middle + most);
     if (!(spacing > 0 && high - low > spacing / 2)) return none;
@@ -73,17 +82,29 @@ inline double axis_period(const Vector& x, double spacing, const Context& contex
     }
     const double length = bin * double(density.size());
     const auto spectrum = fourier_transform(std::move(density), context);
-    // Periods from a fifth of the spacing to twelve times it, which fit at least twice.
-    const Index first = 1 + Index(length / std::min(12 * spacing, (high - low) / 1.8));
-    const Index last = Index(5 * length / spacing);
-    if (last - first < 8) return none;
+    // The planes of a crystal lie from a fifth of the spacing to twelve times it apart, and a
+    // period
+    // must fit about twice.
+    constexpr double most_planes_per_spacing = 5;
+    constexpr double most_spacings_per_period = 12;
+    constexpr double fewest_periods = 1.8;
+    const double longest =
+        std::min(most_spacings_per_period * spacing, (high - low) / fewest_periods);
+    const Index first = 1 + Index(length / longest);
+    const Index last = Index(most_planes_per_spacing * length / spacing);
+    if (last - first < Index(padding)) return none;
     std::vector<double> heights;
     for (Index f = first - 1; f <= last; ++f) heights.push_back(std::abs(spectrum[f]) / count);
     std::vector<double> sorted = heights;
     std::ranges::sort(sorted);
     // A peak must stand above the side lobes of a stronger one, the floor, and chance.
-    const double least = std::max(
-        {0.4 * sorted.back(), 0.15, 2.5 * sorted[sorted.size() / 2], 4 / std::sqrt(count)});
+    constexpr double side_lobe = 0.4;
+    constexpr double weakest_peak = 0.15;
+    constexpr double above_median = 2.5;
+    constexpr double deviations = 4;
+    const double least =
+        std::max({side_lobe * sorted.back(), weakest_peak, above_median * sorted[sorted.size() / 2],
+                  deviations / std::sqrt(count)});
     for (std::size_t i = 1; i + 1 < heights.size(); ++i) {
         const double before = heights[i - 1];
         const double peak = heights[i];

@@ -129,7 +129,8 @@ inline LleFit fit_lle(const Data& x, const LleOptions& options, const Context& c
     }
     if (fit.islands == 1) return fit;
     // The constraints say nothing of where islands lie, so they are only kept from overlapping.
-    const double cell = 2.5 * fit.points.cwiseAbs().maxCoeff();
+    constexpr double spacing = 2.5;  // twice an island's reach, and a gap
+    const double cell = spacing * fit.points.cwiseAbs().maxCoeff();
     const Index across = dims == 1 ? fit.islands : Index(std::ceil(std::sqrt(double(fit.islands))));
     for (Index i = 0; i < fit.islands; ++i)
         for (const Id row : islands[i].members) {
@@ -153,7 +154,7 @@ inline Rows lle_transform(const Data& training, const LleOptions& options, const
             .indices;
     auto places = zeros<Rows>(queries.rows(), points.cols());
     parallel_ranges<detail::Patch>(
-        context.phase("local problems").main_loop(), queries.rows(), 64,
+        context.phase("local problems").main_loop(), queries.rows(), problems_per_task,
         [&](Range rows, detail::Patch& patch) {
             for (Index i = rows.begin; i < rows.end; ++i) {
                 patch.load(training, {&neighbors(i, 0), std::size_t(neighbors.cols())},

@@ -14,6 +14,9 @@ namespace lowdim::detail {
 /// Below this share of the trace, an eigenvalue of a patch's Gram matrix is rounding.
 inline constexpr double patch_rounding = 1e-14;
 
+/// Per neighbour: a ridge that outweighs the rounding, so that the Cholesky factor exists.
+inline constexpr double least_ridge = 16 * epsilon;
+
 /// The geometry of one neighbourhood. One object serves a thread for many of them.
 class Patch {
 public:
@@ -39,8 +42,7 @@ public:
     /// The weights, summing to 1, that best rebuild the origin: (G + reg I) w = 1, rescaled.
     Vector weights(double reg) {
         const Index k = gram_.rows();
-        cholesky_.compute(gram_ +
-                          std::max(reg, 16 * epsilon * double(k)) * Columns::Identity(k, k));
+        cholesky_.compute(gram_ + std::max(reg, least_ridge * double(k)) * Columns::Identity(k, k));
         const Vector w = cholesky_.solve(Vector::Ones(k));
         return w / w.sum();
     }
@@ -64,7 +66,7 @@ private:
 /// Stacks the rows that `constrain(i, patch, rows)` appends for each point.
 template <class Constrain>
 Sparse collect_constraints(Index n, const Context& context, Constrain&& constrain) {
-    constexpr Index grain = 64;
+    constexpr Index grain = problems_per_task;
     std::vector<Sparse> parts(ceil_div(n, grain));
     parallel_ranges<Patch>(context.main_loop(), n, grain, [&](Range points, Patch& patch) {
         Sparse rows;
@@ -103,22 +105,23 @@ inline Sparse modified_constraints(const Data& x, SparseView neighbors, Index di
     const Index n = x.rows();
     std::vector<Local> locals(n);
     Vector outside(n);
-    parallel_ranges<Patch>(context.main_loop(), n, 64, [&](Range points, Patch& patch) {
-        for (Index i = points.begin; i < points.end; ++i) {
-            const Index k = neighbors.entries(i);
-            const Index rank = std::min(k, x.cols());
-            patch.load(x, neighbors.columns(i), x.row(i, patch.origin_scratch));
-            const auto& eigen = patch.spectrum();
-            locals[i] = {patch.weights(reg), Vector(k), eigen.eigenvectors().transpose()};
-            Vector values =
-                (eigen.eigenvalues().array() > patch_rounding).select(eigen.eigenvalues(), 0.0);
-            values.head(k - rank).setZero();
-            for (Index s = 0; s < k; ++s)
-                locals[i].shares[s] =
-                    values.head(s).sum() / std::max(values.tail(k - s).sum(), 1e-300);
-            outside[i] = locals[i].shares[k - dims];
-        }
-    });
+    parallel_ranges<Patch>(
+        context.main_loop(), n, problems_per_task, [&](Range points, Patch& patch) {
+            for (Index i = points.begin; i < points.end; ++i) {
+                const Index k = neighbors.entries(i);
+                const Index rank = std::min(k, x.cols());
+                patch.load(x, neighbors.columns(i), x.row(i, patch.origin_scratch));
+                const auto& eigen = patch.spectrum();
+                locals[i] = {patch.weights(reg), Vector(k), eigen.eigenvectors().transpose()};
+                Vector values =
+                    (eigen.eigenvalues().array() > patch_rounding).select(eigen.eigenvalues(), 0.0);
+                values.head(k - rank).setZero();
+                for (Index s = 0; s < k; ++s)
+                    locals[i].shares[s] =
+                        values.head(s).sum() / std::max(values.tail(k - s).sum(), tiny);
+                outside[i] = locals[i].shares[k - dims];
+            }
+        });
     std::sort(outside.begin(), outside.end());
     const double median = (outside[(n - 1) / 2] + outside[n / 2]) / 2;
     return collect_constraints(n, context, [&](Index i, Patch&, Sparse& rows) {
@@ -133,7 +136,7 @@ inline Sparse modified_constraints(const Data& x, SparseView neighbors, Index di
         const Vector sums = basis.rowwise().sum();
         const double alpha = sums.norm() / std::sqrt(double(s));
         Vector mirror = alpha - sums.array();
-        mirror *= mirror.norm() <= std::max(tolerance, 1e-14) ? 0 : 1 / mirror.norm();
+        mirror *= mirror.norm() <= std::max(tolerance, patch_rounding) ? 0 : 1 / mirror.norm();
         const Vector along = basis.transpose().lazyProduct(mirror);
         for (Index c = 0; c < s; ++c)
             add_reconstruction(

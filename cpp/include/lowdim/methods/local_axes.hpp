@@ -83,7 +83,8 @@ private:
         Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d> eigen;
         // The closed form loses digits as two eigenvalues meet.
         const Eigen::Vector3d rough = eigen.computeDirect(negated).eigenvalues();
-        if (!(std::min(rough[1] - rough[0], rough[2] - rough[1]) > 1e-3 * beyond))
+        constexpr double well_apart = 1e-3;
+        if (!(std::min(rough[1] - rough[0], rough[2] - rough[1]) > well_apart * beyond))
             eigen.compute(negated);
         const Eigen::Vector3d values = -eigen.eigenvalues();
         record(row, count, {values.data(), std::size_t(d)}, eigen.eigenvectors());

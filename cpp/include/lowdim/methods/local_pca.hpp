@@ -32,8 +32,11 @@ inline double shell_radius(const Data& x, double spacing, const Context& context
     if (x.cols() <= spatial_dimensions)
         for (const double p : axis_periods(x, spacing, context.phase("periods")))
             period = p < period ? p : period;
-    if (period > 2 * spacing) return 1.9 * spacing;
-    return period / 2 * (std::ceil(1.6 * spacing / (period / 2) - 0.5) + 0.5);
+    // In spacings: just short of the second neighbours in a row, and past the first full shell.
+    constexpr double irregular = 1.9;
+    constexpr double least_in_a_lattice = 1.6;
+    if (period > 2 * spacing) return irregular * spacing;
+    return period / 2 * (std::ceil(least_in_a_lattice * spacing / (period / 2) - 0.5) + 0.5);
 }
 
 /// In a sphere of this many spacings a sheet three atoms thick is flat, and one of four is not.
@@ -114,7 +117,9 @@ inline LocalPca local_pca(const Data& x, const LocalPcaOptions& options = {},
     check_samples(x, context);
     const Index n = x.rows();
     const Index d = x.cols();
-    const Index kept = options.n_components.value_or(std::min<Index>(d, 16));
+    // All the axes of wide data would take d times its memory.
+    constexpr Index most_by_default = 16;
+    const Index kept = options.n_components.value_or(std::min(d, most_by_default));
     require(kept >= 1 && kept <= d, "n_components=", kept, " must be between 1 and n_features=", d);
     require_at_least("radius", options.radius.value_or(0), 0);
     require_at_least("n_neighbors", double(options.n_neighbors.value_or(1)), 1);
@@ -142,7 +147,7 @@ inline LocalPca local_pca(const Data& x, const LocalPcaOptions& options = {},
         return analyze_points(points, all, options.n_neighbors, result.radius, result, context);
     };
     if (result.radius < infinity)
-        analyze(cell.with_images(rows, result.radius * (1 + 1e-9)));
+        analyze(cell.with_images(rows, result.radius * image_slack));
     else
         with_enough_images(rows, cell, *options.n_neighbors + 1, analyze);
     return result;

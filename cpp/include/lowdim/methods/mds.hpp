@@ -189,7 +189,8 @@ inline Rows mds_transform(const Data& training, const Metric& metric, const Rows
     const bool zero_is_gap = precomputed && ordinal;
     const Pairs among = zero_is_gap ? given_among(training, Gaps::missing) : Pairs();
     const double typical = typical_value(among);
-    delta.cost += 20'000;  // for the steps that place a row
+    constexpr double placing_cost = 20'000;  // per pair, for the steps that place a row
+    delta.cost += placing_cost;
     for_each_strip(delta, context.phase("layout"), [&](Range rows, ConstView strip) {
         Vector targets(strip.cols);
         for (Index i = rows.begin; i < rows.end; ++i) {

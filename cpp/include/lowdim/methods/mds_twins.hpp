@@ -58,7 +58,7 @@ inline Components find_twins(const SymmetricTiles& delta, const Context& context
     const double typical = typical_value(Pairs{n, n, fill});
     const auto row_of = [&](Index i) { return [&delta, i](Id k) { return delta(i, k); }; };
     std::vector<Id> twin_of = identity_order(n);
-    parallel_ranges(context, n, 16, [&](Range rows) {
+    parallel_ranges(context, n, long_rows_per_task, [&](Range rows) {
         for (Index i = rows.begin; i < rows.end; ++i) {
             std::optional<KnownDissimilarities> own;
             for (Id j = 0; j < i && twin_of[i] == i; ++j) {

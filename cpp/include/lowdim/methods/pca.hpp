@@ -14,9 +14,14 @@ inline std::optional<PrincipalAxes> krylov_axes(const RowPasses& m, Index k,
     const bool by_fraction = options.variance_fraction.has_value();
     const Index most = k;
     krylov.tolerance = options.tolerance;
-    krylov.max_cost = 1.5 * budget;
-    for (k = by_fraction ? std::min<Index>(16, k) : k;; k = std::min(2 * k, most)) {
-        if ((by_fraction ? 6 : 1) * krylov_cost(m.scatter, k) > budget) return {};
+    // A run that has used its budget is probably close to its end.
+    constexpr double overrun = 1.5;
+    // A fraction starts with a few components, and may well need two more doublings.
+    constexpr Index first_count = 16;
+    constexpr double doubling_cost = 6;
+    krylov.max_cost = overrun * budget;
+    for (k = by_fraction ? std::min(first_count, k) : k;; k = std::min(2 * k, most)) {
+        if ((by_fraction ? doubling_cost : 1) * krylov_cost(m.scatter, k) > budget) return {};
         const auto pairs = axes_by_krylov(m, k, krylov, context);
         if (!pairs) return {};
         PrincipalAxes axes{*pairs, total()};

@@ -40,9 +40,11 @@ struct PcaModel {
         if (whiten) weights *= (variance > 0).select(variance.rsqrt(), 0.0).matrix().asDiagonal();
         const Context phase = context.phase("projection");
         // Float sums would drown a component that is much smaller than the first.
+        constexpr double least_share = 1e-3;
+        constexpr double widest = 1e60;  // a variance whose root is well within float
         if constexpr (std::is_same_v<T, float>)
-            if (x.is_float32() && variance.size() > 0 && variance[0] < 1e60 &&
-                variance.minCoeff() > std::max(1e-3 * variance[0], 1e-60))
+            if (x.is_float32() && variance.size() > 0 && variance[0] < widest &&
+                variance.minCoeff() > std::max(least_share * variance[0], 1 / widest))
                 return project<float, float>(x, mean, weights, phase);
         return project<T>(x, mean, weights, phase);
     }

@@ -29,6 +29,7 @@ inline Index rank_by_evidence(const Vector& spectrum, Index samples) {
     // The curvature for turning axis i towards a later j is n (l_i - l_j) (1 / m_j - 1 / l_i), with
     // m_j = l_j for a kept axis and the noise for another. Between tied axes it vanishes, but an
     // angle spans only pi, which is the width of a Gaussian of curvature 2 / pi.
+    constexpr double tie = 1e-9;  // the digits that an eigenvalue is trusted to
     std::vector<Index> untied(d);
     double prior = 0;
     double kept_logs = 0;
@@ -41,7 +42,7 @@ inline Index rank_by_evidence(const Vector& spectrum, Index samples) {
         prior += std::lgamma(freedom) - freedom * log(pi) - log(2.0);
         kept_logs += log(lambda[last]);
         for (untied[last] = k;
-             untied[last] < d && lambda[untied[last]] >= lambda[last] * (1 - 1e-9);)
+             untied[last] < d && lambda[untied[last]] >= lambda[last] * (1 - tie);)
             ++untied[last];
         curvature += double(untied[last] - k) * log(2 / pi);
         for (Index j = untied[last]; j < d; ++j) curvature += log(n * (lambda[last] - lambda[j]));

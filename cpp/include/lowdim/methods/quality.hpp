@@ -139,7 +139,9 @@ inline double stress(const Data& x, const Data& embedding, bool rescale = false,
 inline double residual_variance(const Data& x, const Data& embedding, const Metric& metric = {},
                                 const Context& context = {}) {
     const detail::DistanceMoments m = detail::distance_moments(x, embedding, metric, context);
-    require(m.aa > m.count * square(64 * epsilon * m.a),
+    // The rounding of a distance over many columns.
+    constexpr double distance_error = 64 * epsilon;
+    require(m.aa > m.count * square(distance_error * m.a),
             "the distances in X are all equal, so they have no variance to explain");
     return m.bb > 0 ? std::max(1 - square(m.ab / std::sqrt(m.aa) / std::sqrt(m.bb)), 0.0) : 1;
 }

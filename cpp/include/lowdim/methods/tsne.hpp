@@ -41,6 +41,10 @@ struct TsneFit : TsneRun {
 
 namespace detail {
 
+/// Within these limits the rates, and a start's squared distances, stay within float's range.
+inline constexpr double least_exaggeration = 1e-3;
+inline constexpr double widest_start = 1e9;
+
 inline void check_options(const Data& x, const TsneOptions& options, const Context& context) {
     const Index n = x.rows();
     const Index dims = options.n_components;
@@ -56,8 +60,8 @@ inline void check_options(const Data& x, const TsneOptions& options, const Conte
     require(options.angle >= 0 && options.angle <= 1, "angle must be between 0 and 1, not ",
             options.angle);
     require_at_least("early_exaggeration", schedule.early_exaggeration, 1);
-    require_at_least("exaggeration", schedule.exaggeration, 1e-3);
-    require_at_least("learning_rate", schedule.learning_rate.value_or(1), 1e-300);
+    require_at_least("exaggeration", schedule.exaggeration, least_exaggeration);
+    require_at_least("learning_rate", schedule.learning_rate.value_or(1), tiny);
     require_at_least("max_iter", double(schedule.max_iter), 0);
     if (options.metric.kind == MetricKind::precomputed) {
         require(options.init || options.random_init,
@@ -69,8 +73,9 @@ inline void check_options(const Data& x, const TsneOptions& options, const Conte
     if (options.init) {
         require(options.init->rows() == n && options.init->cols() == dims, "init must be ", n,
                 " x ", dims, ", not ", options.init->rows(), " x ", options.init->cols());
-        require(summarize_columns(*options.init, context, "init").magnitude().maxCoeff() < 1e9,
-                "init has values beyond 1e9; rescale it");
+        require(
+            summarize_columns(*options.init, context, "init").magnitude().maxCoeff() < widest_start,
+            "init has values beyond 1e9; rescale it");
     }
     if (options.exact)
         require_memory(SymmetricTiles::bytes(n), message("Exact t-SNE of ", n, " rows"),
@@ -94,17 +99,19 @@ inline Points tsne_start(const Data& given, const TsneOptions& options, const Co
     for (Index i = 0; i < start.size(); ++i) start.data()[i] = random.normal();
     if (!options.random_init) {
         // Axes that the data lacks keep a little noise, or the map could never use them.
-        start *= 1e-2;
+        constexpr double noise = 1e-2;
+        start *= noise;
         const Data x = rows_for_start(given, options.metric);
-        const PcaFit fit =
-            fit_pca(x, {.n_components = std::min({dims, n, x.cols()}), .tolerance = 1e-8}, context);
+        constexpr double beyond_float = 1e-8;
+        const PcaFit fit = fit_pca(
+            x, {.n_components = std::min({dims, n, x.cols()}), .tolerance = beyond_float}, context);
         const Index rank = (fit.explained_variance.array() > 0).count();
         if (rank == 0) start.setZero();
         if (rank > 0)
             start.leftCols(rank) = fit.coordinates<double>(x, context).leftCols(rank) /
                                    std::sqrt(fit.explained_variance[0]);
     }
-    return (1e-4 * start).cast<float>();
+    return (least_spread * start).cast<float>();
 }
 
 /// A Gaussian of some perplexity has next to no weight beyond three times as many neighbours. One
@@ -140,8 +147,10 @@ inline std::unique_ptr<TsneObjective> tsne_objective(const Data& x, const TsneOp
     // The neighbour lists, and the affinities twice over while they are renumbered.
     require_memory(48 * double(x.rows()) * double(k), message("t-SNE of ", x.rows(), " rows"),
                    "Use a lower perplexity, or fit a sample and transform the rest.");
+    // From about here the exact search takes longer than the layout.
+    constexpr Index most_rows_exact = 100'000;
     ApproximateNeighbors nearby =
-        options.approximate_neighbors.value_or(x.rows() > 100'000)
+        options.approximate_neighbors.value_or(x.rows() > most_rows_exact)
             ? approximate_neighbors(x, k, options.metric, context)
             : ApproximateNeighbors{nearest_neighbors({rows}, k, options.metric, context)};
     const Context phase = context.phase("affinities");
@@ -179,7 +188,8 @@ inline Rows tsne_transform(const Data& training, const TsneOptions& options, con
         "embedding");
     require_sound(options.perplexity > 0 && options.angle >= 0 && options.angle <= 1, "settings");
     // The map's structure is fixed already; a narrow Gaussian places a point more precisely in it.
-    const double perplexity = std::min(options.perplexity, 5.0);
+    constexpr double placing_perplexity = 5;
+    const double perplexity = std::min(options.perplexity, placing_perplexity);
     const Search search{training, &queries};
     Neighbors nearby =
         nearest_neighbors(search, detail::tsne_neighbor_count(search, options.metric, perplexity),

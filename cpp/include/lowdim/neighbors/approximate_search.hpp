@@ -39,11 +39,16 @@ public:
                            .count());
         });
         std::ranges::sort(ranks);
-        return std::max<Index>(ranks[std::size_t(recall * double(ranks.size() - 1))],
-                               2 + 2 * k_ / PointBlocks::block_size);
+        // The last block may be nearly empty, and the others must hold k rows with room to spare.
+        const Index fewest = 2 + 2 * k_ / PointBlocks::block_size;
+        return std::max<Index>(ranks[std::size_t(recall * double(ranks.size() - 1))], fewest);
     }
 
-    bool beats_exact_search(Index probes) const { return 4 * probes <= blocks_.count(); }
+    /// The exact search meets each pair once for both its rows, and its bounds skip about half.
+    bool beats_exact_search(Index probes) const {
+        constexpr Index exact_savings = 4;
+        return exact_savings * probes <= blocks_.count();
+    }
 
     /// Close rows probe much the same blocks, so each block is scanned once for all that want it.
     void run(Index probes, const NeighborSink& sink, const Context& context) const {
@@ -52,7 +57,8 @@ public:
             const Matrix<float> to_centres = distances_to_centres(rows);
             std::vector<std::vector<Id>> visitors(blocks_.count());
             Eigen::ArrayXf row(blocks_.count());
-            Eigen::ArrayXf closest = Eigen::ArrayXf::Constant(blocks_.count(), 1e38f);
+            Eigen::ArrayXf closest =
+                Eigen::ArrayXf::Constant(blocks_.count(), std::numeric_limits<float>::max());
             std::vector<Id> wanted(blocks_.count() + 1);
             for (Index i = 0; i < rows.size(); ++i) {
                 row = to_centres.row(i);
@@ -105,15 +111,19 @@ private:
 inline ApproximateNeighbors approximate_neighbors(const Data& x, Index k, const Metric& metric,
                                                   const Context& context) {
     using namespace detail;
+    constexpr double wanted_recall = 0.97;
+    // Enough rows to measure the recall to about half a percent.
     constexpr Index sample_size = 400;
+    // With fewer rows per neighbour, most blocks would have to be probed.
+    constexpr Index rows_per_neighbor = 40;
     const auto exact_search = [&] {
         return ApproximateNeighbors{nearest_neighbors({x}, k, metric, context)};
     };
     const MetricKind kind = metric.resolved();
     const bool angular = kind == MetricKind::cosine || kind == MetricKind::correlation;
     if (!(angular || kind == MetricKind::euclidean || kind == MetricKind::sqeuclidean) ||
-        x.cols() <= tree_dimensions || x.rows() < 2 * sample_size + 40 * k ||
-        both_very_sparse(x, x, 0.05))
+        x.cols() <= tree_dimensions || x.rows() < 2 * sample_size + rows_per_neighbor * k ||
+        both_very_sparse(x, x, sparse_for_products))
         return exact_search();
     check_neighborhood({x}, {.k = k}, true);
     const Context phase = context.phase("neighbors");
@@ -132,7 +142,7 @@ inline ApproximateNeighbors approximate_neighbors(const Data& x, Index k, const 
     const Neighbors setting = exact_for(halves[0]);
     const Neighbors checking = exact_for(halves[1]);
     const ProbedSearch search(unit.rows, k, phase);
-    const Index probes = search.probes_for(0.97, halves[0], setting.indices, phase);
+    const Index probes = search.probes_for(wanted_recall, halves[0], setting.indices, phase);
     if (!search.beats_exact_search(probes)) return exact_search();
 
     ApproximateNeighbors result{Neighbors(x.rows(), k)};
@@ -141,10 +151,10 @@ inline ApproximateNeighbors approximate_neighbors(const Data& x, Index k, const 
         phase);
     // Distances, not indices, are compared, since any of several tied rows will do.
     Index hits = 0;
+    constexpr double tie = 1e-12;
     for (Index s = 0; s < sample_size; ++s)
-        hits +=
-            (result.distances.row(halves[1][s]).array() <= checking.distances(s, k) * (1 + 1e-12))
-                .count();
+        hits += (result.distances.row(halves[1][s]).array() <= checking.distances(s, k) * (1 + tie))
+                    .count();
     result.recall = double(hits) / double(sample_size * k);
     // The exact search's root: Eigen 3.4's differs from it under AVX-512.
     if (kind == MetricKind::euclidean)

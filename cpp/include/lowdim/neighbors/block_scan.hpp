@@ -39,8 +39,8 @@ LOWDIM_INLINE void scan_panel(const BlockedSearch& space, std::span<const Id> ro
     std::uint64_t any = 0;
     LOWDIM_UNROLL for (int v = 0; v < vectors; ++v) {
         const Floats across = shrink * Floats::load(training.half_norms() + j + v * lanes);
-        const Floats their_limits =
-            both_ways ? Floats::load(tally.limits() + j + v * lanes) : -1e30f;
+        const Floats their_limits = both_ways ? Floats::load(tally.limits() + j + v * lanes)
+                                              : std::numeric_limits<float>::lowest();
         LOWDIM_UNROLL for (int r = 0; r < height; ++r) {
             const Floats low = (across + norms[r]) - dots[r][v];
             low.store(lows[r] + v * lanes);
@@ -87,7 +87,7 @@ void scan_all_blocks(const BlockedSearch& space, Tally& tally, const Context& co
     // Near blocks first: they tighten the limits that spare the far ones work.
     Index comparisons = 0;
     std::ranges::sort(pairs, [&](const BlockPair& p, const BlockPair& q) {
-        if (++comparisons % (1 << 20) == 0) context.poll();
+        poll_now_and_then(context, ++comparisons);
         return p.distance < q.distance;
     });
 
@@ -106,8 +106,8 @@ void scan_all_blocks(const BlockedSearch& space, Tally& tally, const Context& co
         if (both_ways) second.lock();
         const Range rows = sought.block(a);
         const Range cols = training.block(b);
-        const double gap =
-            distance * (1 - 1e-6) - (sought.radius(a) + training.radius(b)) * (1 + 1e-6);
+        const double gap = distance * (1 - float_slack) -
+                           (sought.radius(a) + training.radius(b)) * (1 + float_slack);
         if (gap > 0 && gap * gap / 2 > std::max(limit(rows), both_ways ? limit(cols) : 0)) return;
         scan_block(space, std::span(positions).subspan(rows.begin, rows.size()), cols, both_ways,
                    tally, scratch);

@@ -18,8 +18,9 @@ inline std::vector<std::uint64_t> row_hashes(const Data& x, const Context& conte
                         0x9e3779b97f4a7c15 * std::uint64_t(column + 1));
     };
     std::vector<std::uint64_t> hashes(x.rows(), 0);
+    constexpr Index typical_entries = 64;
     parallel_ranges<Buffer<double>>(
-        context, x.rows(), grain_for(x.sparse() ? 64 : x.cols()),
+        context, x.rows(), grain_for(x.sparse() ? typical_entries : x.cols()),
         [&](Range rows, Buffer<double>& scratch) {
             if (const SparseView* s = x.sparse()) {
                 for (Index i = rows.begin; i < rows.end; ++i)

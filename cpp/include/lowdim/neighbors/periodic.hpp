@@ -17,9 +17,12 @@ public:
                        Eigen::seqN(0, cols));
         Rows gram = product(edges_, edges_.transpose(), serial());
         const Vector lengths = gram.diagonal().cwiseSqrt();
-        require(
-            cholesky(gram, serial()) && (gram.diagonal().array() > 1e-6 * lengths.array()).all(),
-            "the vectors of cell must be linearly independent");
+        // An edge closer than this to the others' span is within the digits that cells are given
+        // to.
+        constexpr double least_sine = 1e-6;
+        require(cholesky(gram, serial()) &&
+                    (gram.diagonal().array() > least_sine * lengths.array()).all(),
+                "the vectors of cell must be linearly independent");
         duals_ = edges_;
         cholesky_solve(gram, duals_, serial());
     }

@@ -9,10 +9,14 @@
 
 namespace lowdim::detail {
 
+/// More than the few roundings in float that a bound goes through.
+inline constexpr double float_slack = 1e-6;
+
 class PointBlocks {
 public:
     static constexpr int panel_vectors = 3;
     static constexpr int panel_width = panel_vectors * Floats::size;
+    /// Whole panels for every vector width. Smaller blocks prune better, and cost more to pair up.
     static constexpr Index block_size = 192;
 
     /// The points are (x - centre) * scale.
@@ -75,7 +79,10 @@ public:
 private:
     /// Keys along the direction in which a sample of the points varies most, by power iteration.
     static void project_on_main_axis(View<float> rows, std::span<SplitTree::Keyed> own) {
-        const Index count = std::min<Index>(128, std::ssize(own));
+        // A rough axis splits nearly as well as the true one.
+        constexpr Index sample_size = 128;
+        constexpr int steps = 5;
+        const Index count = std::min(sample_size, std::ssize(own));
         const Index dims = rows.cols;
         const auto row = [&](Id id) {
             return Eigen::Map<const Eigen::VectorXf>(rows.row(id), dims);
@@ -84,7 +91,7 @@ private:
         for (Index i = 0; i < count; ++i) sample.col(i) = row(own[i * std::ssize(own) / count].id);
         sample.colwise() -= sample.rowwise().mean().eval();
         Eigen::VectorXf axis = sample.col(0);
-        for (int step = 0; step < 5; ++step) {
+        for (int step = 0; step < steps; ++step) {
             axis.normalize();
             axis = (sample * (sample.transpose() * axis).eval()).eval();
         }
@@ -109,7 +116,9 @@ public:
         if (search.queries)
             reach = std::max(reach,
                              summarize_columns(*search.queries, context).magnitude_about(centre));
-        scale_ = 1024 * normalizing_scale(std::max(reach, 1e-140));
+        // Small differences stay clear of underflow, and squares are still far from overflow.
+        constexpr double headroom = 1024;
+        scale_ = headroom * normalizing_scale(std::max(reach, smallest_difference));
         training_.emplace(search.training, centre, scale_, context);
         if (search.queries) queries_.emplace(*search.queries, centre, scale_, context);
     }
@@ -120,15 +129,18 @@ public:
     Index dims() const { return search_.training.cols(); }
 
     /// A half squared distance from float products errs by less than this times the half norms.
-    float error() const { return float(dims() + 16) * 0x1p-24f; }
-    static constexpr float underflow = 1e-30f;
+    float error() const {
+        constexpr Index other_roundings = 16;  // of the points, their norms and the sums
+        return float(dims() + other_roundings) * float(rounding_of<float>);
+    }
+    static constexpr float underflow = float(tiny_float);
     float upper_bound(Index position, Index other, float lower_bound) const {
         return lower_bound + underflow +
                2 * error() * (sought().half_norms()[position] + training_->half_norms()[other]);
     }
     /// Half a squared distance of the data in the blocks' units, rounded up.
     float in_block_units(double squared) const {
-        return float(squared * square(scale_) / 2 * (1 + 1e-6)) + underflow;
+        return float(squared * square(scale_) / 2 * (1 + float_slack)) + underflow;
     }
 
     struct Scratch {
@@ -156,8 +168,9 @@ public:
 private:
     /// The medians of a sample: unlike the mean, outliers cannot drag them away from the bulk.
     static Vector typical_row(const Data& x) {
+        constexpr Index sample_size = 63;
         Columns sample =
-            x.select_rows(sample_indices(x.rows(), std::min<Index>(63, x.rows()), 0)).dense();
+            x.select_rows(sample_indices(x.rows(), std::min(sample_size, x.rows()), 0)).dense();
         const Index count = sample.rows();
         for (auto column : sample.colwise())
             std::nth_element(column.data(), column.data() + count / 2, column.data() + count);

@@ -21,24 +21,26 @@ public:
           exact_(chosen.rows(), chosen.cols()),
           halves_(chosen.rows(), chosen.cols()),
           limits_(round_up(chosen.rows(), PointBlocks::block_size), 0) {
-        parallel_ranges<Scratch>(context, chosen.rows(), 64, [&](Range part, Scratch& scratch) {
-            for (Index i = part.begin; i < part.end; ++i) {
-                const double* const own = space.sought_row(i, scratch);
-                for (Index c = 0; c < chosen.cols(); ++c) {
-                    exact_(i, c) = space.squared_distance(own, chosen(blocks_.id(i), c), scratch);
-                    halves_(i, c) = space.in_block_units(exact_(i, c));
+        parallel_ranges<Scratch>(
+            context, chosen.rows(), problems_per_task, [&](Range part, Scratch& scratch) {
+                for (Index i = part.begin; i < part.end; ++i) {
+                    const double* const own = space.sought_row(i, scratch);
+                    for (Index c = 0; c < chosen.cols(); ++c) {
+                        exact_(i, c) =
+                            space.squared_distance(own, chosen(blocks_.id(i), c), scratch);
+                        halves_(i, c) = space.in_block_units(exact_(i, c));
+                    }
+                    limits_[i] = halves_.row(i).maxCoeff();
                 }
-                limits_[i] = halves_.row(i).maxCoeff();
-            }
-        });
+            });
     }
 
     const float* limits() const { return limits_.data(); }
     Index first() const { return 0; }
 
     LOWDIM_INLINE void add(Id i, Id other, float low, Scratch& scratch) {
-        const float high =
-            space_.upper_bound(i, other, low) * (1 + 4e-6f) + BlockedSearch::underflow;
+        const float high = space_.upper_bound(i, other, low) * (1 + float(4 * float_slack)) +
+                           BlockedSearch::underflow;
         const float* const halves = &halves_(i, 0);
         Id* const ranks = &ranks_(blocks_.id(i), 0);
         bool open = false;
@@ -75,7 +77,8 @@ inline Matrix<Id> neighbor_ranks(const Data& x, const Matrix<Id>& chosen, Metric
     Matrix<Id> ranks = Matrix<Id>::Ones(chosen.rows(), chosen.cols());
     if (metric.resolved() == MetricKind::euclidean) metric.kind = MetricKind::sqeuclidean;
     // Bounds pay only where a distance costs more than the counting.
-    if (metric.kind == MetricKind::sqeuclidean && x.cols() > 64 && !x.sparse()) {
+    constexpr Index cheap_columns = 64;
+    if (metric.kind == MetricKind::sqeuclidean && x.cols() > cheap_columns && !x.sparse()) {
         const detail::BlockedSearch space({x}, phase);
         detail::RankTally tally(space, chosen, ranks, phase);
         detail::scan_all_blocks(space, tally, phase);

@@ -55,16 +55,17 @@ inline void search_stored(const Search& search, Neighborhood wanted, const Neigh
     const SparseView graph = *given.sparse();
     const DistanceCleaner clean = graph_cleaner(graph);
     if (among) clean.require_squarable();
-    parallel_ranges<Collector>(context, graph.rows, 256, [&](Range rows, Collector& found) {
-        for (Index i = rows.begin; i < rows.end; ++i) {
-            found.reset(wanted);
-            if (among && !search.is_self()) found.offer({0, Id(i)});
-            for (Index e = graph.starts[i]; e < graph.starts[i + 1]; ++e)
-                if (const Id j = graph.indices[e]; !(among && j == i))
-                    found.offer({clean(graph.values[e], i, j), j});
-            sink(i, found.result());
-        }
-    });
+    parallel_ranges<Collector>(context, graph.rows, lists_per_task,
+                               [&](Range rows, Collector& found) {
+                                   for (Index i = rows.begin; i < rows.end; ++i) {
+                                       found.reset(wanted);
+                                       if (among && !search.is_self()) found.offer({0, Id(i)});
+                                       for (Index e = graph.starts[i]; e < graph.starts[i + 1]; ++e)
+                                           if (const Id j = graph.indices[e]; !(among && j == i))
+                                               found.offer({clean(graph.values[e], i, j), j});
+                                       sink(i, found.result());
+                                   }
+                               });
 }
 
 template <class Found, class Rule, class Wanted>
@@ -97,7 +98,9 @@ void search_tree(const Search& search, Rule rule, Wanted wanted, const NeighborS
 template <class Rule>
 void search_tree(const Search& search, Rule rule, Neighborhood wanted, const NeighborSink& sink,
                  const Context& context) {
-    if (wanted.k <= 128 && wanted.radius == infinity)
+    // Past this, keeping a list in order costs more than selecting from a pile.
+    constexpr Index longest_insertion = 128;
+    if (wanted.k <= longest_insertion && wanted.radius == infinity)
         return search_tree<NearestSet>(search, rule, wanted.k, sink, context);
     search_tree<Collector>(search, rule, wanted, sink, context);
 }
@@ -120,8 +123,10 @@ inline void search_squared(const Search& search, Neighborhood wanted, const Neig
     const Data& x = search.training;
     if (x.cols() <= tree_dimensions)
         return search_tree(search, SquaredRule(), wanted, sink, context);
-    if (wanted.radius < infinity || 8 * wanted.k > x.rows() ||
-        both_very_sparse(x, search.sought(), 0.05))
+    // With fewer rows per neighbour, bounds rule out too few to repay measuring the rest twice.
+    constexpr Index bounded_rows_per_neighbor = 8;
+    if (wanted.radius < infinity || bounded_rows_per_neighbor * wanted.k > x.rows() ||
+        both_very_sparse(x, search.sought(), sparse_for_products))
         return search_pairs(squared_distances(search.sought(), x), search.is_self(), wanted, sink,
                             context);
     tiled_search(BlockedSearch(search, context), wanted.k, sink, context);
@@ -141,7 +146,8 @@ inline void find_neighbors(const Search& search, Neighborhood wanted, const Metr
     if (kind == MetricKind::custom && search.is_self())
         return search_triangle(distances(x, metric, context), wanted, sink, context);
     // An index does not repay its building for a handful of rows.
-    if (sought.rows() >= 64) {
+    constexpr Index few_rows = 64;
+    if (sought.rows() >= few_rows) {
         const auto root = [](double squared) { return std::sqrt(squared); };
         if (kind == MetricKind::sqeuclidean) return search_squared(search, wanted, sink, context);
         if (kind == MetricKind::euclidean)
@@ -231,7 +237,7 @@ inline Sparse neighbor_lists(const Search& search, Neighborhood wanted, const Me
     Sparse lists{search.training.rows()};
     lists.reserve(total);
     for (std::vector<Candidate>& row : rows) {
-        if (lists.rows() % 256 == 0) context.poll();
+        poll_now_and_then(context, lists.rows());
         for (const Candidate candidate : std::exchange(row, {}))
             lists.add(candidate.id, candidate.distance);
         lists.end_row();

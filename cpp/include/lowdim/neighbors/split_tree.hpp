@@ -42,7 +42,9 @@ public:
         for (std::size_t i = 0; i < points.size(); ++i) points[i] = {0, order_[i]};
         for (const std::vector<Id>& level : inner_levels_) {
             const Index count = std::ssize(level);
-            parallel_ranges(context, count, ceil_div(2048 * count, std::ssize(points)),
+
+            parallel_ranges(context, count,
+                            ceil_div(points_per_task / 2 * count, std::ssize(points)),
                             [&](Range part) {
                                 for (Index i = part.begin; i < part.end; ++i) {
                                     const Node& node = nodes_[level[i]];
@@ -64,7 +66,8 @@ public:
             T widest = 0;
             T origin = 0;
             // A few dozen points tell the axis well enough.
-            const std::size_t stride = 1 + own.size() / 64;
+            constexpr std::size_t sample_size = 64;
+            const std::size_t stride = 1 + own.size() / sample_size;
             for (Index c = 0; c < points.cols; ++c) {
                 T low = points(own[0].id, c);
                 T high = low;
@@ -79,9 +82,12 @@ public:
                 }
             }
             // Keys relative to one of the points keep their resolution in float.
-            const double scale = widest > 1e-290 ? 1 / double(widest) : 1;
+            constexpr double least_width = 1e-290;
+            constexpr double largest_key = 1e38;
+            const double scale = widest > least_width ? 1 / double(widest) : 1;
             for (Keyed& p : own)
-                p.key = float(std::clamp(double(points(p.id, axis) - origin) * scale, -1e38, 1e38));
+                p.key = float(std::clamp(double(points(p.id, axis) - origin) * scale, -largest_key,
+                                         largest_key));
         });
     }
 

@@ -10,12 +10,14 @@ inline float kth_smallest_bound(std::span<const float> values, Index k) {
     const Eigen::Map<const Eigen::VectorXf> all(values.data(), std::ssize(values));
     float low = all.minCoeff();
     float high = all.maxCoeff();
-    for (int step = 0; step < 24; ++step) {
+    // Up to one value in this many too many ends the bisection early.
+    constexpr Index slack = 16;
+    for (int step = 0; step < std::numeric_limits<float>::digits; ++step) {
         const float middle = (low + high) / 2;
         int count = 0;
         for (const float value : values) count += value <= middle;
         (count >= k ? high : low) = middle;
-        if (count >= k && count <= k + k / 16) break;
+        if (count >= k && count <= k + k / slack) break;
     }
     return high;
 }
@@ -35,7 +37,7 @@ public:
           training_(space.training()),
           first_(rows.begin),
           k_(k),
-          capacity_(2 * k + 24),
+          capacity_(2 * k + spare_entries),
 
           lists_(rows.size() * capacity_),
           counts_(rows.size(), 0),
@@ -64,6 +66,9 @@ public:
     }
 
 private:
+    /// Room that keeps a short list from being pruned after every few candidates.
+    static constexpr Index spare_entries = 24;
+
     /// A training position, and a lower bound on half its squared distance.
     struct Entry {
         float low;
@@ -135,9 +140,9 @@ inline void tiled_search(const BlockedSearch& space, Index k, const NeighborSink
     using Scratch = CandidateLists::Scratch;
     CandidateLists lists(space, k, {0, space.sought().size()});
     scan_all_blocks(space, lists, context);
-    parallel_ranges<Scratch>(context, space.sought().size(), 64, [&](Range rows, Scratch& scratch) {
-        lists.report(rows, sink, scratch);
-    });
+    parallel_ranges<Scratch>(
+        context, space.sought().size(), problems_per_task,
+        [&](Range rows, Scratch& scratch) { lists.report(rows, sink, scratch); });
 }
 
 }  // namespace lowdim::detail

@@ -99,8 +99,10 @@ inline KernelSpectrum kernel_spectrum(const CentredKernel& kernel, Index k,
     const Index n = kernel.means().size();
     const auto solve = [&]() -> Eigenpairs {
         if (!prefers_dense(n, k, options)) {
+            // `noise` is a worst case, and residuals usually get far below it.
+            constexpr double pessimism = 1000;
             KrylovOptions krylov{.tolerance = options.tolerance,
-                                 .noise = kernel.noise() / 1000,
+                                 .noise = kernel.noise() / pessimism,
                                  .max_restarts = options.max_restarts};
             if (options.solver == EigenSolver::krylov ||
                 !fits_in_memory(symmetric_eigen_bytes(n, k)))

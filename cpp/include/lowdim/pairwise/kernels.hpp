@@ -34,12 +34,13 @@ struct Kernel {
 namespace detail {
 
 inline Pairs dot_products(const Data& a, const Data& b) {
-    return both_very_sparse(a, b, 0.05) ? sparse_dot_products(a, b)
-                                        : accumulated_pairs(a, b, ProductRule<double>());
+    return both_very_sparse(a, b, sparse_for_products)
+               ? sparse_dot_products(a, b)
+               : accumulated_pairs(a, b, ProductRule<double>());
 }
 
 inline Pairs raised(const Pairs& base, double degree) {
-    if (degree != std::floor(degree) || degree > 64)
+    if (degree != std::floor(degree) || degree > highest_whole_power)
         return base.then([degree](Range, Range, View<double> out) {
             out.map() = out.map().unaryExpr([degree](double x) { return std::pow(x, degree); });
         });
@@ -48,20 +49,24 @@ inline Pairs raised(const Pairs& base, double degree) {
 
 /// (1 - e) / (1 + e) with e = exp(-2|x|); near zero, where that cancels, the Taylor series.
 LOWDIM_INLINE Doubles tanh(Doubles x) {
-    const Doubles e = exp(-2.0 * min(abs(x), 20.0));
+    // From the first on, tanh rounds to 1. Below the second, the series is exact to rounding.
+    constexpr double saturated = 20;
+    constexpr double near_zero = 0.06;
+    const Doubles e = exp(-2.0 * min(abs(x), saturated));
     const Doubles far = (1.0 - e) / (1.0 + e);
     const Doubles s = x * x;
     Doubles series = -1382.0 / 155925;
     for (const double term : {62.0 / 2835, -17.0 / 315, 2.0 / 15, -1.0 / 3, 1.0})
         series = fma(series, s, term);
-    return select(abs(x) < 0.06, x * series, select(x < 0.0, 0.0 - far, far));
+    return select(abs(x) < near_zero, x * series, select(x < 0.0, 0.0 - far, far));
 }
 
 /// exp(-gamma * distance). Values that would be subnormal become zero: they are slow to multiply.
 inline Pairs decaying(const Pairs& distance, double gamma) {
     return distance.mapped([gamma](Doubles d) {
         const Doubles exponent = -gamma * d;
-        return (-600.0 < exponent) & exp(max(exponent, -600.0));
+        constexpr double lowest = -600;
+        return (lowest < exponent) & exp(max(exponent, lowest));
     });
 }
 

@@ -64,14 +64,17 @@ struct LargestRule {
 
 template <class Rule>
 Pairs difference_pairs(const Data& a, const Data& b, Rule rule) {
-    return both_very_sparse(a, b, 0.005) ? merged_pairs(a, b, rule) : accumulated_pairs(a, b, rule);
+    return both_very_sparse(a, b, sparse_for_merges) ? merged_pairs(a, b, rule)
+                                                     : accumulated_pairs(a, b, rule);
 }
 
 /// Each pair is scaled by its largest difference, so that no exponent overflows.
 inline Pairs minkowski_pairs(const Data& a, const Data& b, double p) {
-    const int whole = p == std::floor(p) && p <= 64 ? int(p) : 0;
+    const int whole = p == std::floor(p) && p <= highest_whole_power ? int(p) : 0;
     Pairs largest = difference_pairs(a, b, LargestRule());
-    largest.cost = (whole ? 40 : 300) * double(a.cols());
+    constexpr double whole_power_cost = 40;
+    constexpr double real_power_cost = 300;
+    largest.cost = (whole ? whole_power_cost : real_power_cost) * double(a.cols());
     return largest.then([a, b, p, whole](Range r, Range c, View<double> out) {
         Buffer<double> left, right;
         const ConstView x = a.block(r, {0, a.cols()}, left);
@@ -114,8 +117,9 @@ Pairs checked_distances(const Pairs& pairs, AreEqual are_equal) {
 }  // namespace detail
 
 inline Pairs squared_distances(const Data& a, const Data& b) {
-    return both_very_sparse(a, b, 0.05) ? sparse_squared_distances(a, b, detail::SquaredRule())
-                                        : accumulated_pairs(a, b, detail::SquaredRule());
+    return both_very_sparse(a, b, sparse_for_products)
+               ? sparse_squared_distances(a, b, detail::SquaredRule())
+               : accumulated_pairs(a, b, detail::SquaredRule());
 }
 
 /// For unit vectors 1 - cos = |a - b|^2 / 2, which stays accurate at small angles.

@@ -119,8 +119,14 @@ Matrix<T> to_matrix(const Pairs& pairs, bool symmetric, const Context& context) 
 /// Runs `task(rows, strip)` on strips of whole rows of the pairs.
 template <class Task>
 void for_each_strip(const Pairs& pairs, const Context& context, Task&& task) {
-    const Index in_cache = std::clamp<Index>((1 << 20) / pairs.cols, 12, 96);
-    const Index height = std::clamp<Index>(Index(3e9 / pairs.cost) / pairs.cols, 1, in_cache);
+    // A strip takes a few megabytes, is tall enough to repay packing the other rows, and is
+    // done in a fraction of a second.
+    constexpr Index strip_values = 1 << 20;
+    constexpr Index shortest = 12;
+    constexpr Index tallest = 96;
+    constexpr double most_work = 3e9;
+    const Index in_cache = std::clamp<Index>(strip_values / pairs.cols, shortest, tallest);
+    const Index height = std::clamp<Index>(Index(most_work / pairs.cost) / pairs.cols, 1, in_cache);
     parallel_ranges<Buffer<double>>(
         pairs.allowed(context).main_loop(), pairs.rows, height,
         [&](Range rows, Buffer<double>& scratch) {

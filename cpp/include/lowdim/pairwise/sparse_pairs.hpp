@@ -5,10 +5,15 @@
 
 namespace lowdim {
 
+/// The densities below which stored entries beat dense tiles: in products, which visit only the
+/// columns that both rows have, and in merges, which visit those of either.
+inline constexpr double sparse_for_products = 0.05;
+inline constexpr double sparse_for_merges = 0.005;
+
 /// Whether to work on the stored entries. Otherwise tiles are made dense, and multiply faster.
 inline bool both_very_sparse(const Data& a, const Data& b, double density) {
     const auto very_sparse = [&](const SparseView* x) {
-        return x && x->cols > 256 &&
+        return x && x->cols > detail::block_depth &&
                double(x->entries()) < density * double(x->rows) * double(x->cols);
     };
     return very_sparse(a.sparse()) && very_sparse(b.sparse());
@@ -50,13 +55,16 @@ Pairs merged_pairs(const Data& a, const Data& b, Rule rule) {
                 out(i, j) = accumulate_sparse(*a.sparse(), rows.begin + i, *b.sparse(),
                                               cols.begin + j, rule);
     };
+    // Per entry of a row: the merge mispredicts a branch at nearly every one.
+    constexpr double merge_cost = 300;
     return {a.rows(), b.rows(), fill, true,
-            10 + 300 * double(a.sparse()->entries()) / double(a.rows())};
+            Pairs().cost + merge_cost * double(a.sparse()->entries()) / double(a.rows())};
 }
 
 /// |a|^2 + |b|^2 - 2 a.b, redone by `differences` wherever that would cancel three digits or more.
 template <class Rule>
 Pairs sparse_squared_distances(const Data& a, const Data& b, Rule differences) {
+    constexpr double three_digits = 1e-3;
     const auto squared_norms = [](SparseView x) {
         std::vector<double> norms(x.rows, 0.0);
         for (Index i = 0; i < x.rows; ++i)
@@ -70,7 +78,7 @@ Pairs sparse_squared_distances(const Data& a, const Data& b, Rule differences) {
                 for (Index j = cols.begin; j < cols.end; ++j) {
                     double& value = out(i - rows.begin, j - cols.begin);
                     value = left[i] + right[j] - 2 * value;
-                    if (value < 1e-3 * (left[i] + right[j]))
+                    if (value < three_digits * (left[i] + right[j]))
                         value = accumulate_sparse(*a.sparse(), i, *b.sparse(), j, differences);
                 }
         });

@@ -59,8 +59,10 @@ public:
     template <class Task>
     void for_each(const Context& context, Task&& task) const {
         // Runs of tiles, so that two threads seldom fault in the same huge page.
+        constexpr Index tiles_per_page = 16;
         parallel_ranges(context, stored_,
-                        std::clamp<Index>(stored_ / 256, 1, source_.thread_safe ? 16 : 1),
+                        std::clamp<Index>(stored_ / most_partial_results, 1,
+                                          source_.thread_safe ? tiles_per_page : 1),
                         [&](Range tiles) {
                             for (Index t = tiles.begin; t < tiles.end; ++t) {
                                 const Index i = Index((std::sqrt(8 * double(t) + 1) - 1) / 2);
@@ -75,7 +77,12 @@ public:
     /// another.
     template <class Task>
     Vector sweep(Index width, const Context& context, Task&& task) const {
-        const Index band = ceil_div(side(), std::clamp<Index>(n_ / 1024, 8, 48));
+        // Each band costs a copy of the results, and each pair of bands gives a task.
+        constexpr Index rows_per_band = 1024;
+        constexpr Index fewest_bands = 8;
+        constexpr Index most_bands = 48;
+        const Index band =
+            ceil_div(side(), std::clamp<Index>(n_ / rows_per_band, fewest_bands, most_bands));
         const Index bands = ceil_div(side(), band);
         const Index block = tile_size * width;
         const Index length = side() * block;
@@ -99,7 +106,7 @@ public:
                         task(fetch(i, j, scratch), row_sums + i * block, col_sums + j * block);
             });
         Vector total(length);
-        parallel_ranges(context, length, 8192, [&](Range r) {
+        parallel_ranges(context, length, 2 * points_per_task, [&](Range r) {
             std::copy_n(copies + r.begin, r.size(), &total[r.begin]);
             for (Index b = 1; b < bands; ++b)
                 total.segment(r.begin, r.size()) +=

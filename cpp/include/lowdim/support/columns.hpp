@@ -100,8 +100,14 @@ inline void sum_deviations(const Data& x, const Vector& first, ColumnSummary& to
         total.spread = total.spread.cwiseMax(absent.cwiseMin(1.0).cwiseProduct(first.cwiseAbs()));
         return;
     }
-    const Index grain = std::max({grain_for(d), ceil_div(n, 256), Index(64)});
-    const Index strip = std::clamp<Index>(4096 / d, 4, 64);
+    // A task's three rows of results must stay small beside the rows that it reads.
+    constexpr Index fewest_rows = 64;
+    const Index grain = std::max({grain_for(d), ceil_div(n, most_partial_results), fewest_rows});
+    // A converted strip fits in the first-level cache.
+    constexpr Index strip_values = 4096;
+    constexpr Index shortest_strip = 4;
+    constexpr Index tallest_strip = 64;
+    const Index strip = std::clamp<Index>(strip_values / d, shortest_strip, tallest_strip);
     const Index parts = ceil_div(n, grain);
     Rows sums = zeros<Rows>(parts, d);
     Rows spreads = zeros<Rows>(parts, d);

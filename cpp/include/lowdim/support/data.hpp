@@ -166,8 +166,9 @@ private:
             return;
         }
         // Short strips of rows keep the strided side of the copy in the cache.
-        for (Index strip = 0; strip < ceil_div(rows.size(), 16); ++strip) {
-            const Range part = piece(strip, 16, rows.size());
+        constexpr Index height = 16;
+        for (Index strip = 0; strip < ceil_div(rows.size(), height); ++strip) {
+            const Range part = piece(strip, height, rows.size());
             Index column = 0;
             for (const Range run : runs)
                 for (Index j = run.begin; j < run.end; ++j, ++column) {

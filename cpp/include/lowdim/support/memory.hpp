@@ -91,9 +91,12 @@ inline void require_memory(double bytes, std::string_view work, const char* advi
 
 /// Faulting in 4 kB pages can take longer than computing what goes into them.
 inline void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
+    // A smaller array need not cover a whole, aligned huge page.
+    constexpr std::size_t two_huge_pages = 4 << 20;
+    constexpr std::size_t page = 4096;
 #if defined(__linux__) && defined(MADV_HUGEPAGE)
-    if (bytes < (4u << 20)) return;
-    if (std::align(4096, 1, data, bytes)) madvise(data, bytes & ~std::size_t(4095), MADV_HUGEPAGE);
+    if (bytes < two_huge_pages) return;
+    if (std::align(page, 1, data, bytes)) madvise(data, bytes & ~(page - 1), MADV_HUGEPAGE);
 #endif
 }
 

@@ -102,8 +102,8 @@ auto abandonable([[maybe_unused]] const Context& context, Work work) {
     });
     auto result = task.get_future();
     std::thread(std::move(task)).detach();
-    while (result.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready)
-        context.poll();
+    constexpr std::chrono::milliseconds between_polls(20);
+    while (result.wait_for(between_polls) != std::future_status::ready) context.poll();
     return result.get();
 #else
     return work();
@@ -111,6 +111,25 @@ auto abandonable([[maybe_unused]] const Context& context, Work work) {
 }
 
 /// How many items of `cost` operations each make a task that is worth a thread.
-inline Index grain_for(Index cost) { return std::max<Index>(1, 65536 / std::max<Index>(1, cost)); }
+inline Index grain_for(Index cost) {
+    // Some tens of microseconds, against about one for handing a task out.
+    constexpr Index operations_per_task = 65536;
+    return std::max<Index>(1, operations_per_task / std::max<Index>(1, cost));
+}
+
+/// The same for items whose cost is known only by their kind.
+inline constexpr Index long_rows_per_task = 16;  ///< Each passes over a row of an n x n matrix.
+inline constexpr Index problems_per_task = 64;   ///< Each solves a small problem of its own.
+inline constexpr Index lists_per_task = 256;     ///< Each walks a list of neighbours.
+inline constexpr Index points_per_task = 4096;   ///< Each moves a few numbers.
+
+/// A loop with a result per task makes at most this many, enough to share among 64 threads.
+inline constexpr Index most_partial_results = 256;
+
+/// For serial loops of short steps: polls often enough for Ctrl-C, and too seldom to cost time.
+inline void poll_now_and_then(const Context& context, Index step) {
+    constexpr Index steps_per_poll = 256;
+    if (step % steps_per_poll == 0) context.poll();
+}
 
 }  // namespace lowdim

@@ -106,6 +106,9 @@ struct Vec {
 using Doubles = Vec<double>;
 using Floats = Vec<float>;
 
+/// Past this exponent the roundings of `whole_power` add up to more than those of `pow`.
+inline constexpr double highest_whole_power = 64;
+
 /// x to a power that is whole and not negative.
 LOWDIM_INLINE Doubles whole_power(Doubles x, int exponent) {
     Doubles power = 1.0;

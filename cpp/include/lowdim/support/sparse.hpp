@@ -76,8 +76,10 @@ inline Sparse stack(Index cols, std::vector<Sparse> parts) {
 /// The transpose. Its columns ascend within each row, whatever the order in `a`.
 inline Sparse transpose(SparseView a, const Context& context) {
     // Each band of rows counts its entries per column, and then knows where to write them.
+    // It must have entries enough to repay its row of counters, and to make a task.
+    const Index band_entries = std::max<Index>(8 * a.cols, grain_for(1) * 4);
     const Index height = ceil_div(
-        a.rows + 1, std::clamp<Index>(a.entries() / std::max<Index>(8 * a.cols, 1 << 18), 1, 256));
+        a.rows + 1, std::clamp<Index>(a.entries() / band_entries, 1, most_partial_results));
     Matrix<Index> next = Matrix<Index>::Zero(ceil_div(a.rows, height), a.cols);
     parallel_ranges(context, a.rows, height, [&](Range rows) {
         for (Index e = a.starts[rows.begin]; e < a.starts[rows.end]; ++e)
@@ -89,8 +91,9 @@ inline Sparse transpose(SparseView a, const Context& context) {
         t.starts.push_back(total);
     }
     t.reserve(a.entries());
+    constexpr Index entries_per_poll = 1 << 22;
     for (Index size = 0; size < a.entries(); context.poll()) {
-        size = std::min<Index>(size + (1 << 22), a.entries());
+        size = std::min<Index>(size + entries_per_poll, a.entries());
         t.indices.resize(size);
         t.values.resize(size);
     }

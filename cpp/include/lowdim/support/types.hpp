@@ -29,6 +29,10 @@ inline constexpr double epsilon = std::numeric_limits<double>::epsilon();
 /// The most that storing a value as a `T` changes it, as a share of the value.
 template <class T>
 inline constexpr double rounding_of = double(std::numeric_limits<T>::epsilon()) / 2;
+/// The least divisor: its inverse, and that times a modest number, are still finite.
+inline constexpr double tiny = 1e-300;
+/// The same for floats.
+inline constexpr double tiny_float = 1e-30;
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
 constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
