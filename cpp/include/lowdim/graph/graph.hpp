@@ -131,20 +131,6 @@ inline Sparse joined_at_closest_points(SparseView graph, Components parts, const
     return undirected(joined, context);
 }
 
-/// The same graph with vertex `order[i]` renamed to i.
-inline Sparse renumbered(SparseView graph, const std::vector<Id>& order, const Context& context) {
-    const std::vector<Id> place = inverse_order(order);
-    Sparse result{graph.cols};
-    result.reserve(graph.entries());
-    for (const Id v : order) {
-        poll_now_and_then(context, result.rows());
-        for (Index e = graph.starts[v]; e < graph.starts[v + 1]; ++e)
-            result.add(place[graph.indices[e]], graph.values[e]);
-        result.end_row();
-    }
-    return result;
-}
-
 /// Extends `queue`, whose vertices from `head` to `tail` are marked in `seen`, by breadth-first
 /// search, up to the vertex at `stop`, and returns the new tail. It needs a slot more than there
 /// are vertices, because the loop writes before it knows whether a vertex is new.

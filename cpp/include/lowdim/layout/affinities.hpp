@@ -69,61 +69,35 @@ inline double calibrate_rows(Rows& distances, double perplexity, const Context& 
 }
 
 /// The sparse symmetric P = (p_{j|i} + p_{i|j}) / 2n. Rows are padded with zeros to whole vectors.
-struct Affinities {
-    std::vector<Index> starts;
-    Buffer<Id> indices;
-    Buffer<float> values;
+using Affinities = Csr<float>;
 
-    /// Allocates rows of the given lengths.
-    explicit Affinities(std::vector<Index> lengths) : starts(std::move(lengths)) {
-        starts.push_back(0);
-        std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), Index(0));
-        indices.reserve(starts.back());
-        values.reserve(starts.back());
-    }
-
-    Index rows() const { return std::ssize(starts) - 1; }
-
-    /// The same matrix with point `order[i]` renamed to i.
-    Affinities renumbered(const std::vector<Id>& order, const Context& context) const {
-        const std::vector<Id> place = inverse_order(order);
-        std::vector<Index> lengths;
-        for (const Id i : order) lengths.push_back(starts[i + 1] - starts[i]);
-        Affinities result(std::move(lengths));
-        parallel_ranges(context, rows(), lists_per_task, [&](Range part) {
-            for (Index i = part.begin; i < part.end; ++i)
-                for (Index e = result.starts[i], from = starts[order[i]]; e < result.starts[i + 1];
-                     ++e, ++from) {
-                    result.indices[e] = place[indices[from]];
-                    result.values[e] = values[from];
-                }
-        });
-        return result;
-    }
-};
-
-/// The joint probabilities, from neighbour lists whose distances have been calibrated.
-inline Affinities joint_affinities(const Neighbors& conditional, const Context& context) {
-    const Index n = conditional.indices.rows();
-    const Index k = conditional.indices.cols();
+/// p_{j|i} / 2n, from neighbour lists whose distances have been calibrated. It frees them.
+inline Affinities conditional_shares(Neighbors calibrated, const Context& context) {
     // Probabilities too small for float would be subnormal, and slow, in the force loop.
     constexpr double least_probability = 1e-22;
-    const auto share = [&](Index i, Index c) {
-        const double p = conditional.distances(i, c) / double(2 * n);
-        return p > least_probability ? float(p) : 0.0f;
-    };
-    std::vector<Index> lengths(n, 0);
-    for (Index e = 0; e < n * k; ++e) ++lengths[conditional.indices.data()[e]];
-    Affinities incoming(lengths);
-    std::vector<Index> next = incoming.starts;
-    for (Index i = 0; i < n; ++i) {
-        poll_now_and_then(context, i);
-        for (Index c = 0; c < k; ++c) {
-            const Index e = next[conditional.indices(i, c)]++;
-            incoming.indices[e] = Id(i);
-            incoming.values[e] = share(i, c);
+    const Index n = calibrated.indices.rows();
+    const Index k = calibrated.indices.cols();
+    Affinities shares{n};
+    for (Index i = 1; i <= n; ++i) shares.starts.push_back(i * k);
+    allocate_entries(shares, context);
+    parallel_ranges(context, n * k, grain_for(1), [&](Range entries) {
+        for (Index e = entries.begin; e < entries.end; ++e) {
+            const double p = calibrated.distances.data()[e] / double(2 * n);
+            shares.indices[e] = calibrated.indices.data()[e];
+            shares.values[e] = p > least_probability ? float(p) : 0.0f;
         }
-    }
+    });
+    calibrated = {};
+    return shares;
+}
+
+/// The joint probabilities, from neighbour lists whose distances have been calibrated.
+inline Affinities joint_affinities(Neighbors calibrated, const Context& context) {
+    const Index n = calibrated.indices.rows();
+    const Index k = calibrated.indices.cols();
+    const Affinities own = conditional_shares(std::move(calibrated), context);
+    const Affinities incoming = transpose<float>(own, context);
+    Affinities joint{n, std::vector<Index>(n + 1, 0)};
     // Runs `visit(i, slots)` with slots[j] = where j stands among i's own neighbours, else -1.
     const auto for_each_row = [&](auto&& visit) {
         parallel_ranges<std::vector<Id>>(context, n, lists_per_task,
@@ -131,10 +105,10 @@ inline Affinities joint_affinities(const Neighbors& conditional, const Context& 
                                              slots.resize(n, -1);
                                              for (Index i = rows.begin; i < rows.end; ++i) {
                                                  for (Id c = 0; c < k; ++c)
-                                                     slots[conditional.indices(i, c)] = c;
+                                                     slots[own.indices[i * k + c]] = c;
                                                  visit(i, slots);
                                                  for (Id c = 0; c < k; ++c)
-                                                     slots[conditional.indices(i, c)] = -1;
+                                                     slots[own.indices[i * k + c]] = -1;
                                              }
                                          });
     };
@@ -142,18 +116,16 @@ inline Affinities joint_affinities(const Neighbors& conditional, const Context& 
         Index count = k;
         for (Index e = incoming.starts[i]; e < incoming.starts[i + 1]; ++e)
             count += slots[incoming.indices[e]] < 0;
-        lengths[i] = round_up(count, Floats::size);
+        joint.starts[i + 1] = round_up(count, Floats::size);
     });
-    Affinities joint(lengths);
+    std::partial_sum(joint.starts.begin(), joint.starts.end(), joint.starts.begin());
+    allocate_entries(joint, context);
     for_each_row([&](Index i, const std::vector<Id>& slots) {
         Id* const ids = &joint.indices[joint.starts[i]];
         float* const values = &joint.values[joint.starts[i]];
-        std::fill_n(ids, lengths[i], Id(i));
-        std::fill_n(values, lengths[i], 0.0f);
-        for (Index c = 0; c < k; ++c) {
-            ids[c] = conditional.indices(i, c);
-            values[c] = share(i, c);
-        }
+        std::fill_n(ids, joint.starts[i + 1] - joint.starts[i], Id(i));
+        std::copy_n(&own.indices[i * k], k, ids);
+        std::copy_n(&own.values[i * k], k, values);
         for (Index e = incoming.starts[i], used = k; e < incoming.starts[i + 1]; ++e) {
             const Id j = incoming.indices[e];
             const Index slot = slots[j] < 0 ? used++ : slots[j];

@@ -136,7 +136,7 @@ private:
             constexpr Index growth = 4;
             constexpr Index first_wait = 20;
             next_renumbering_ = growth * next_renumbering_ + first_wait;
-            p_ = p_.renumbered(tree_.order(), context);
+            p_ = renumbered<float>(p_, tree_.order(), context);
             std::vector<Id> composed(n_);
             for (Index i = 0; i < n_; ++i) composed[i] = order_[tree_.order()[i]];
             order_ = std::move(composed);

@@ -156,7 +156,7 @@ inline std::unique_ptr<TsneObjective> tsne_objective(const Data& x, const TsneOp
     const Context phase = context.phase("affinities");
     fit.neighbor_recall = nearby.recall;
     fit.mean_sigma = calibrate_rows(nearby.distances, options.perplexity, phase);
-    Affinities p = joint_affinities(nearby, phase);
+    Affinities p = joint_affinities(std::move(nearby), phase);
     if (options.n_components == 1)
         return std::make_unique<BarnesHutObjective<1>>(std::move(p), options.angle, phase);
     if (options.n_components == 2)

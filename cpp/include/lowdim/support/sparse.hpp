@@ -10,12 +10,13 @@
 namespace lowdim {
 
 /// Sparse rows in someone else's memory. A stored zero is an entry: in a graph, an edge.
-struct SparseView {
+template <class T>
+struct CsrView {
     Index rows = 0;
     Index cols = 0;
     const Index* starts = nullptr;  ///< Row i has the entries from starts[i] to starts[i + 1].
     const Id* indices = nullptr;    ///< The column of each entry.
-    const double* values = nullptr;
+    const T* values = nullptr;
 
     Index entries() const { return starts[rows]; }
     Index entries(Index row) const { return starts[row + 1] - starts[row]; }
@@ -25,21 +26,22 @@ struct SparseView {
 };
 
 /// Sparse rows that own their arrays.
-struct Sparse {
-    static constexpr double entry_bytes = sizeof(Id) + sizeof(double);
+template <class T>
+struct Csr {
+    static constexpr double entry_bytes = sizeof(Id) + sizeof(T);
 
     Index cols = 0;
     std::vector<Index> starts = {0};
     std::vector<Id> indices = {};
-    std::vector<double> values = {};
+    std::vector<T> values = {};
 
     Index rows() const { return std::ssize(starts) - 1; }
-    operator SparseView() const {
+    operator CsrView<T>() const {
         return {rows(), cols, starts.data(), indices.data(), values.data()};
     }
 
     /// Appends an entry to the row being built; `end_row` closes that row.
-    void add(Index column, double value) {
+    void add(Index column, T value) {
         indices.push_back(Id(column));
         values.push_back(value);
     }
@@ -49,16 +51,52 @@ struct Sparse {
         indices.reserve(entries);
         values.reserve(entries);
         prefer_huge_pages(indices.data(), sizeof(Id) * entries);
-        prefer_huge_pages(values.data(), sizeof(double) * entries);
+        prefer_huge_pages(values.data(), sizeof(T) * entries);
     }
     /// Appends all the rows of `more`.
-    void append(SparseView more) {
+    void append(CsrView<T> more) {
         const Index before = starts.back();
         for (Index i = 1; i <= more.rows; ++i) starts.push_back(before + more.starts[i]);
         indices.insert(indices.end(), more.indices, more.indices + more.entries());
         values.insert(values.end(), more.values, more.values + more.entries());
     }
 };
+
+using SparseView = CsrView<double>;
+using Sparse = Csr<double>;
+
+/// Gives a matrix whose `starts` are set its entries, as zeros.
+template <class T>
+void allocate_entries(Csr<T>& a, const Context& context) {
+    constexpr Index entries_per_poll = 1 << 22;
+    const Index entries = a.starts.back();
+    a.reserve(entries);
+    for (Index size = 0; size < entries; context.poll()) {
+        size = std::min(size + entries_per_poll, entries);
+        a.indices.resize(size);
+        a.values.resize(size);
+    }
+}
+
+/// The same square matrix, with row and column `order[i]` renamed to i.
+template <class T>
+Csr<T> renumbered(CsrView<T> a, const std::vector<Id>& order, const Context& context) {
+    const std::vector<Id> place = inverse_order(order);
+    Csr<T> result{a.cols};
+    for (const Id i : order) result.starts.push_back(result.starts.back() + a.entries(i));
+    allocate_entries(result, context);
+    parallel_ranges(context, a.rows, lists_per_task, [&](Range rows) {
+        for (Index i = rows.begin; i < rows.end; ++i) {
+            const Index from = a.starts[order[i]];
+            const Index to = result.starts[i];
+            for (Index e = 0; e < a.entries(order[i]); ++e) {
+                result.indices[to + e] = place[a.indices[from + e]];
+                result.values[to + e] = a.values[from + e];
+            }
+        }
+    });
+    return result;
+}
 
 /// The rows of all the `parts`, one part after another.
 inline Sparse stack(Index cols, std::vector<Sparse> parts) {
@@ -74,7 +112,8 @@ inline Sparse stack(Index cols, std::vector<Sparse> parts) {
 }
 
 /// The transpose. Its columns ascend within each row, whatever the order in `a`.
-inline Sparse transpose(SparseView a, const Context& context) {
+template <class T = double>
+Csr<T> transpose(std::type_identity_t<CsrView<T>> a, const Context& context) {
     // Each band of rows counts its entries per column, and then knows where to write them.
     // It must have entries enough to repay its row of counters, and to make a task.
     const Index band_entries = std::max<Index>(8 * a.cols, grain_for(1) * 4);
@@ -85,18 +124,12 @@ inline Sparse transpose(SparseView a, const Context& context) {
         for (Index e = a.starts[rows.begin]; e < a.starts[rows.end]; ++e)
             ++next(rows.begin / height, a.indices[e]);
     });
-    Sparse t{a.rows};
+    Csr<T> t{a.rows};
     for (Index j = 0, total = 0; j < a.cols; ++j) {
         for (Index& count : next.col(j)) count = std::exchange(total, total + count);
         t.starts.push_back(total);
     }
-    t.reserve(a.entries());
-    constexpr Index entries_per_poll = 1 << 22;
-    for (Index size = 0; size < a.entries(); context.poll()) {
-        size = std::min<Index>(size + entries_per_poll, a.entries());
-        t.indices.resize(size);
-        t.values.resize(size);
-    }
+    allocate_entries(t, context);
     parallel_ranges(context, a.rows, height, [&](Range rows) {
         Index* const places = next.data() + rows.begin / height * a.cols;
         for (Index i = rows.begin; i < rows.end; ++i)
