@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lowdim/linalg/cholesky.hpp"
+#include "lowdim/linalg/moments.hpp"
 #include "lowdim/linalg/principal_axes.hpp"
 
 namespace lowdim {
@@ -151,21 +152,6 @@ inline bool resolves(const Rows& scatter, Index count, const Context& context) {
     return count == 0 || cholesky(part, context);
 }
 
-/// Adds the moments of `more`. Returns g, where g g^T is the scatter between their means (Chan).
-inline Vector join_moments(Summary& summary, const Summary& more) {
-    const double share = double(more.count) / double(summary.count + more.count);
-    const Vector gap = (more.mean - summary.mean) + (more.mean_remainder - summary.mean_remainder);
-    const Vector between = std::sqrt(double(summary.count) * share) * gap;
-    const Vector step = share * gap + summary.mean_remainder;
-    const Vector moved = summary.mean + step;
-    summary.mean_remainder = step - (moved - summary.mean);
-    summary.mean = moved;
-    summary.squares += more.squares + between.cwiseAbs2();
-    summary.count += more.count;
-    summary.rounding = std::max(summary.rounding, more.rounding);
-    return between;
-}
-
 /// Rows pile up in a factor until it is twice as tall as wide, so that small batches share one QR.
 inline Index tallest_factor(const Summary& summary) {
     return summary.form == SummaryForm::low_rank ? summary.rank : 2 * summary.mean.size();
@@ -190,6 +176,7 @@ Summary joined(Summary summary, const Summary& more, AddOwn&& add_own, OwnFactor
     using enum SummaryForm;
     const Index d = summary.mean.size();
     const Vector between = join_moments(summary, more);
+    summary.rounding = std::max(summary.rounding, more.rounding);
     if (summary.form == moments) return summary;
     if (tries_scatter(summary, more.count)) {
         require_memory(4 * 8 * square(double(d)), "The scatter matrix");

@@ -2,6 +2,7 @@
 // `metric` applies to the data; the embedding is always Euclidean.
 #pragma once
 
+#include "lowdim/linalg/moments.hpp"
 #include "lowdim/neighbors/ranks.hpp"
 #include "lowdim/neighbors/search.hpp"
 
@@ -32,29 +33,19 @@ inline double rank_score(const Data& shown, const Metric& shown_metric, const Da
     return 1 - 2 * double(penalty) / (double(n) * double(k) * double(2 * n - 3 * k - 1));
 }
 
-/// The means and centred products of the data's distances (a) and the embedding's (b).
+/// The moments of the data's distances (first) and the embedding's (second).
 struct DistanceMoments {
-    double count = 0;
-    double a = 0;
-    double b = 0;
-    double aa = 0;
-    double ab = 0;
-    double bb = 0;
+    Index count = 0;
+    Eigen::Vector2d mean = {0, 0};
+    Eigen::Vector2d squares = {0, 0};  ///< About the means, as is `product`.
+    double product = 0;
     double squared_error = 0;
+    Eigen::Vector2d mean_remainder = {0, 0};
 
-    void add(const DistanceMoments& other) {
-        const double total = count + other.count;
-        const double da = other.a - a;
-        const double db = other.b - b;
-        if (other.count == 0) return;
-        const double weight = count * other.count / total;
-        aa += other.aa + weight * da * da;
-        ab += other.ab + weight * da * db;
-        bb += other.bb + weight * db * db;
-        a += da * (other.count / total);
-        b += db * (other.count / total);
-        count = total;
-        squared_error += other.squared_error;
+    void add(const DistanceMoments& more) {
+        if (more.count == 0) return;
+        product += more.product + join_moments(*this, more).prod();
+        squared_error += more.squared_error;
     }
 };
 
@@ -80,8 +71,10 @@ inline DistanceMoments distance_moments(const Data& x, const Data& embedding, co
                              const auto q = b.row(i).head(count).array();
                              const double mp = p.mean();
                              const double mq = q.mean();
-                             parts[down].add({double(count), mp, mq, (p - mp).square().sum(),
-                                              ((p - mp) * (q - mq)).sum(), (q - mq).square().sum(),
+                             parts[down].add({count,
+                                              {mp, mq},
+                                              {(p - mp).square().sum(), (q - mq).square().sum()},
+                                              ((p - mp) * (q - mq)).sum(),
                                               (p - q).square().sum()});
                          }
                      }
@@ -127,12 +120,12 @@ inline double neighbor_recall(const Data& x, const Data& embedding, Index k = 10
 inline double stress(const Data& x, const Data& embedding, bool rescale = false,
                      const Metric& metric = {}, const Context& context = {}) {
     const detail::DistanceMoments m = detail::distance_moments(x, embedding, metric, context);
-    const double given = m.aa + m.count * m.a * m.a;
-    const double shown = m.bb + m.count * m.b * m.b;
+    const double given = m.squares[0] + double(m.count) * square(m.mean[0]);
+    const double shown = m.squares[1] + double(m.count) * square(m.mean[1]);
     require(given > 0, "stress needs at least two different rows in X");
     if (!rescale || shown == 0) return std::sqrt(m.squared_error) / std::sqrt(given);
-    return std::sqrt(std::max(
-        1 - square((m.ab + m.count * m.a * m.b) / std::sqrt(given) / std::sqrt(shown)), 0.0));
+    const double shared = m.product + double(m.count) * m.mean.prod();
+    return std::sqrt(std::max(1 - square(shared / std::sqrt(given) / std::sqrt(shown)), 0.0));
 }
 
 /// 1 - r^2, for the correlation r between the data's distances and the embedding's.
@@ -141,9 +134,10 @@ inline double residual_variance(const Data& x, const Data& embedding, const Metr
     const detail::DistanceMoments m = detail::distance_moments(x, embedding, metric, context);
     // The rounding of a distance over many columns.
     constexpr double distance_error = 64 * epsilon;
-    require(m.aa > m.count * square(distance_error * m.a),
+    require(m.squares[0] > double(m.count) * square(distance_error * m.mean[0]),
             "the distances in X are all equal, so they have no variance to explain");
-    return m.bb > 0 ? std::max(1 - square(m.ab / std::sqrt(m.aa) / std::sqrt(m.bb)), 0.0) : 1;
+    if (m.squares[1] == 0) return 1;
+    return std::max(1 - square(m.product / std::sqrt(m.squares[0]) / std::sqrt(m.squares[1])), 0.0);
 }
 
 }  // namespace lowdim
