@@ -1,6 +1,7 @@
 // The leading singular triplets by randomized subspace iteration (Halko, Martinsson and Tropp).
 #pragma once
 
+#include "lowdim/linalg/krylov.hpp"
 #include "lowdim/linalg/svd.hpp"
 #include "lowdim/linalg/tall_matrix.hpp"
 #include "lowdim/support/random.hpp"
@@ -14,8 +15,6 @@ struct RandomizedOptions {
     /// than a tenth of the values are wanted, and 4 otherwise.
     OptionalIndex n_iter = {};
     std::uint64_t seed = 0;
-
-    Index iterations(Index k, Index most) const { return n_iter.value_or(10 * k < most ? 7 : 4); }
 };
 
 namespace detail {
@@ -40,21 +39,38 @@ inline Rows column_basis(Rows y, const Context& context) {
     return y;
 }
 
+/// The power iterations for `k` of the `most` values there are.
+inline Index power_iterations(const RandomizedOptions& options, Index k, Index most) {
+    // Under a tenth of the values, a pass is cheap beside the exact routes, and more are taken.
+    const Index iterations = options.n_iter.value_or(10 * k < most ? 7 : 4);
+    require_at_least("n_iter", double(iterations), 0);
+    return iterations;
+}
+
+/// A basis of S^q G, for a random G of `k` columns and the oversamples. G itself if q is 0.
+inline Rows power_sketch(const SymmetricOperator& s, Index k, Index q,
+                         const RandomizedOptions& options, const Context& context) {
+    require_at_least("n_oversamples", double(options.n_oversamples), 0);
+    const Index width = k + std::min(options.n_oversamples, s.size - k);
+    Rows sketch = Random(options.seed).matrix(s.size, width);
+    for (Index i = 0; i < q; ++i) {
+        const Context step = context.at(double(i) / double(q + 1));
+        sketch = s.apply(sketch, step);
+        sketch = column_basis(sketch * normalizing_scale(sketch.cwiseAbs().maxCoeff()), step);
+    }
+    return sketch;
+}
+
 /// With Q spanning M (M^T M)^q G for a random G, the SVD of the small Q^T M approximates M's.
 /// The result's v has a column for every direction of the sketch.
 template <class T>
 Svd sketched_svd_in(const TallMatrix& m, Index k, const RandomizedOptions& options,
                     const Context& context) {
-    require_at_least("n_oversamples", double(options.n_oversamples), 0);
-    const Index iterations = options.iterations(k, m.cols());
-    require_at_least("n_iter", double(iterations), 0);
-    const Index width = k + std::min(options.n_oversamples, m.cols() - k);
-    Rows sketch = Random(options.seed).matrix(m.cols(), width);
-    for (Index i = 0; i < iterations; ++i) {
-        const Context step = context.at(double(i) / double(iterations + 1));
-        sketch = m.gram_times<T>(sketch, step);
-        sketch = column_basis(sketch * normalizing_scale(sketch.cwiseAbs().maxCoeff()), step);
-    }
+    const auto scatter_times = [&m](const Rows& b, const Context& c) {
+        return m.gram_times<T>(b, c);
+    };
+    const Rows sketch = power_sketch({m.cols(), scatter_times}, k,
+                                     power_iterations(options, k, m.cols()), options, context);
     const Rows range = column_basis(m.times<T>(sketch, context), context);
     const Svd small = tall_svd(m.transposed_times<T>(range, context), false, context);
     return {product<Columns>(range, small.v.leftCols(k), context), small.values.head(k), small.u};

@@ -124,11 +124,9 @@ inline PcaFit pca_from_passes(const Summary& summary, const JoinedPasses& joined
     PrincipalAxes axes;
     if (options.solver == PcaSolver::randomized &&
         moments.rounding.least_column() >= dwarfed_share * total()) {
-        const RandomizedOptions& randomized = options.randomized;
-        Rows sketch =
-            Random(randomized.seed).matrix(d, k + std::min(randomized.n_oversamples, d - k));
-        for (Index i = 0; i <= randomized.iterations(k, moments.most_components()); ++i)
-            sketch = orthonormalized(joined.scatter_times(sketch, phase), phase);
+        // One more stands for the range that the route in memory takes at its end.
+        const Index steps = power_iterations(options.randomized, k, moments.most_components()) + 1;
+        const Rows sketch = power_sketch(scatter, k, steps, options.randomized, phase);
         axes = {best_axes_within(passes, sketch, k, phase), total()};
     } else {
         axes = *krylov_axes(passes, k, total, options, {.block_size = pass_width}, infinity, phase);
