@@ -25,11 +25,9 @@ void bind_linalg(py::module_& m) {
         read(fields, "block_size", options.block_size);
         read(fields, "max_iter", options.max_restarts);
         const auto call = python_apply(apply);
-        KrylovResult pairs = released([&] {
-            return krylov_eigh({size, call, 100 * double(size)}, k, options,
-                               context.phase("eigenvectors"));
-        });
-        fix_signs(pairs.vectors);
+        KrylovResult pairs = released(
+            [&] { return krylov_eigh({size, call, 100 * double(size)}, k, options, context); });
+
         return py::make_tuple(std::move(pairs.values), std::move(pairs.vectors));
     });
     m.def("svd", [](const Data& a, bool full_matrices, const Context& context) {

@@ -51,13 +51,6 @@ def krylov_eigh(
         A = as_matrix(A, "A")
     if A.shape[0] != A.shape[1]:
         raise ValueError(f"A must be square, not {A.shape[0]} x {A.shape[1]}")
-    # For a symmetric A, the small matrix P^T A P is symmetric too.
-    probe = np.random.default_rng(0).standard_normal((A.shape[0], 4))
-    image = np.asarray(A @ probe)
-    if np.abs(probe.T @ image - image.T @ probe).max() > 1e-5 * np.abs(image).max() * np.sqrt(
-        len(probe)
-    ):
-        raise ValueError("A must be symmetric")
     options = {"tol": tol, "block_size": block_size or 0, "max_iter": max_iter}
     with running("krylov_eigh", n_jobs) as context:
         return core.krylov_eigh(lambda X: np.asarray(A @ X), A.shape[0], k, options, context)

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "lowdim/linalg/symmetry.hpp"
 #include "lowdim/linalg/tridiagonal_eigen.hpp"
 #include "lowdim/linalg/tridiagonalize.hpp"
 #include "lowdim/support/columns.hpp"
@@ -85,17 +86,12 @@ inline Eigenpairs eigh(const Data& a, OptionalIndex k = {}, const Context& conte
     require_memory(symmetric_eigen_bytes(n, count), message("An eigendecomposition of order ", n),
                    "");
     auto copy = uninitialized<Columns>(n, n);
-    const double tolerance = size * (a.is_float32() ? 1e-5 : 1e-10);
-    a.read({0, n}, Range{0, n}, View<double>(copy).transposed());
-    parallel_ranges(context, n, 64, [&](Range cols) {
-        for (Index i = cols.begin; i < n; ++i)
-            for (Index j = cols.begin; j < std::min(i, cols.end); ++j) {
-                require(std::abs(copy(i, j) - copy(j, i)) <= tolerance,
-                        "A must be symmetric, but A[", j, ", ", i, "] is ", copy(i, j), " and A[",
-                        i, ", ", j, "] is ", copy(j, i));
-                copy(i, j) += (copy(j, i) - copy(i, j)) / 2;
-            }
-    });
+    const View<double> by_rows = View<double>(copy).transposed();
+    a.read({0, n}, Range{0, n}, by_rows);
+    const double tolerance =
+        size * (a.is_float32() ? detail::asymmetry_in_float : detail::asymmetry_in_double);
+    parallel_ranges(context, n, problems_per_task,
+                    [&](Range rows) { detail::symmetrize_upper(by_rows, rows, tolerance, "A"); });
     Eigenpairs pairs = symmetric_eigen(std::move(copy), count, context.phase("eigenvectors"));
     fix_signs(pairs.vectors);
     return pairs;

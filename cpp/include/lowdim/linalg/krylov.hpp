@@ -251,10 +251,9 @@ inline double krylov_cost(const SymmetricOperator& a, Index k) {
     return vectors * (a.cost + detail::orthogonalization_cost * double(a.size) * basis);
 }
 
-/// As `krylov_eigh`, but running out of steps is reported in `converged` alone.
-[[nodiscard]] inline KrylovResult try_krylov_eigh(const SymmetricOperator& a, Index k,
-                                                  const KrylovOptions& options,
-                                                  const Context& context) {
+/// The `k` largest eigenpairs. Running out of steps is reported in `converged` alone.
+[[nodiscard]] inline KrylovResult try_krylov(const SymmetricOperator& a, Index k,
+                                             const KrylovOptions& options, const Context& context) {
     require(k >= 1 && k <= a.size, "k must be between 1 and ", a.size, ", not ", k);
     require_at_least("tol", options.tolerance, 0);
     const Index block = options.block_size > 0 ? options.block_size : detail::krylov_block(k);
@@ -277,14 +276,37 @@ inline double krylov_cost(const SymmetricOperator& a, Index k) {
     return {symmetric_eigen(std::move(dense), k, context), ceil_div(a.size, panel), true};
 }
 
+/// As `try_krylov`, but running out of steps throws NotConverged.
+inline KrylovResult converged_krylov(const SymmetricOperator& a, Index k,
+                                     const KrylovOptions& options, const Context& context) {
+    KrylovResult result = try_krylov(a, k, options, context);
+    if (!result.converged)
+        throw NotConverged(message("the eigensolver did not converge in ", result.steps,
+                                   " steps; raise max_iter or tol, or use the dense solver"));
+    return result;
+}
+
+/// For a symmetric A, the small matrix P^T A P is symmetric too, whatever the random probes P.
+inline void require_symmetric(const SymmetricOperator& a, const Context& context) {
+    constexpr Index probes = 4;
+    const Rows p = Random().matrix(a.size, probes);
+    const Rows image = a.apply(p, context);
+    require(image.allFinite(), "the matrix overflows or holds NaN; rescale the data");
+    Rows small = product(p.transpose(), image, context);
+    const double size = image.cwiseAbs().maxCoeff() * std::sqrt(double(a.size));
+    detail::symmetrize_upper(small, {0, probes}, detail::asymmetry_in_float * size,
+                             "for random P, (P^T A P)");
+}
+
 /// The `k` largest eigenvalues, by value, with their repeats and their eigenvectors. The start is
 /// fixed, so the result is repeatable. Throws NotConverged rather than return a loose answer.
 inline KrylovResult krylov_eigh(const SymmetricOperator& a, Index k,
                                 const KrylovOptions& options = {}, const Context& context = {}) {
-    KrylovResult result = try_krylov_eigh(a, k, options, context);
-    if (!result.converged)
-        throw NotConverged(message("the eigensolver did not converge in ", result.steps,
-                                   " steps; raise max_iter or tol, or use the dense solver"));
+    require(a.size >= 1 && a.apply, "the operator needs its size and its function");
+    const Context phase = context.phase("eigenvectors");
+    require_symmetric(a, phase);
+    KrylovResult result = converged_krylov(a, k, options, phase);
+    fix_signs(result.vectors);
     return result;
 }
 

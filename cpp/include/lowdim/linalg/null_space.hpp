@@ -79,7 +79,8 @@ public:
         const auto apply = [&](const Rows& x, const Context& c) {
             return centered(factor.solve(centered(x), c));
         };
-        return krylov_eigh({n_, apply, cost}, k_, options_, context_.phase("eigenvectors")).vectors;
+        return converged_krylov({n_, apply, cost}, k_, options_, context_.phase("eigenvectors"))
+            .vectors;
     }
 
     /// The Chebyshev polynomial that stays within [-1, 1] on [cut, top] and rises steeply below.
@@ -93,7 +94,8 @@ public:
         // margin.
         constexpr double rough = 1e-4;
         constexpr double margin = 1.02;
-        const double top = margin * krylov_eigh(plain, 1, {.tolerance = rough}, phase).values[0];
+        const double top =
+            margin * converged_krylov(plain, 1, {.tolerance = rough}, phase).values[0];
         const double step_cost =
             filter_cost * double(std::min(2 * b_.entries(), m_.starts.back()) + 4 * n_);
         const double width = double(krylov_block(k_));
@@ -109,7 +111,7 @@ public:
                 return filtered(x, cut, top, degree, c);
             };
             options.max_cost = budget;
-            const KrylovResult result = try_krylov_eigh({n_, apply, cost}, k_, options, phase);
+            const KrylovResult result = try_krylov({n_, apply, cost}, k_, options, phase);
             if (result.converged) return result.vectors;
             if (options.max_restarts > 0) break;
             budget -= double(result.steps) * width * cost;

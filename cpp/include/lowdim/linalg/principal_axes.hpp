@@ -227,8 +227,8 @@ inline std::optional<Eigenpairs> axes_by_krylov(const RowPasses& m, Index k, Kry
         const Index found = known.vectors().cols();
         const Index missing = k - found;
         KrylovResult pairs = options.max_cost < infinity
-                                 ? try_krylov_eigh(deflated, missing, options, phase)
-                                 : krylov_eigh(deflated, missing, options, phase);
+                                 ? try_krylov(deflated, missing, options, phase)
+                                 : converged_krylov(deflated, missing, options, phase);
         if (!pairs.converged) return {};
         const Index good = pairs.values[0] <= options.noise
                                ? missing

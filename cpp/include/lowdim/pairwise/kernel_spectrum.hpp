@@ -106,9 +106,9 @@ inline KernelSpectrum kernel_spectrum(const CentredKernel& kernel, Index k,
                                  .max_restarts = options.max_restarts};
             if (options.solver == EigenSolver::krylov ||
                 !fits_in_memory(symmetric_eigen_bytes(n, k)))
-                return krylov_eigh(kernel.as_operator(), k, krylov, phase);
+                return converged_krylov(kernel.as_operator(), k, krylov, phase);
             krylov.max_cost = symmetric_eigen_cost(n, k);
-            if (KrylovResult pairs = try_krylov_eigh(kernel.as_operator(), k, krylov, phase);
+            if (KrylovResult pairs = try_krylov(kernel.as_operator(), k, krylov, phase);
                 pairs.converged)
                 return pairs;
         }

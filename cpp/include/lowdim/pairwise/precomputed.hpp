@@ -2,6 +2,7 @@
 // rounding below zero, and with one triangle left empty.
 #pragma once
 
+#include "lowdim/linalg/symmetry.hpp"
 #include "lowdim/pairwise/pairs.hpp"
 
 namespace lowdim {
@@ -58,8 +59,6 @@ public:
     DistanceCleaner(double typical, Gaps gaps, const char* name)
         : typical_(typical), gaps_(gaps), name_(name) {}
 
-    double typical() const { return typical_; }
-
     LOWDIM_INLINE double operator()(double value, Index row, Index col) const {
         return value >= 0 && value <= largest_value ? value : mended(value, row, col);
     }
@@ -68,11 +67,9 @@ public:
     /// compared.
     double symmetrized(double a, double b, Index row, Index col) const {
         if (same_value(a, b)) return a;
-        require(
-            std::abs(a - b) * (a + b) <= 2 * distance_rounding * square(std::max({a, b, typical_})),
-            "Array must be symmetric, but ", name_, "[", row, ", ", col, "] is ", a, " and ", name_,
-            "[", col, ", ", row, "] is ", b);
-        return (a + b) / 2;
+        const double tolerance =
+            2 * distance_rounding * square(std::max({a, b, typical_})) / (a + b);
+        return detail::symmetric_mean(a, b, tolerance, name_, row, col);
     }
 
     void require_squarable() const {
