@@ -1,6 +1,6 @@
 
-#include "lowdim/neighbors/matching.hpp"
 #include "lowdim/neighbors/search.hpp"
+#include "lowdim/support/matching.hpp"
 #include "measures.hpp"
 
 namespace lowdim::python {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "lowdim/graph/graph.hpp"
-#include "lowdim/neighbors/matching.hpp"
+#include "lowdim/support/matching.hpp"
 
 namespace lowdim {
 

@@ -6,7 +6,7 @@
 #include "lowdim/layout/smacof.hpp"
 #include "lowdim/methods/classical_mds.hpp"
 #include "lowdim/methods/mds_twins.hpp"
-#include "lowdim/neighbors/matching.hpp"
+#include "lowdim/support/matching.hpp"
 
 namespace lowdim {
 

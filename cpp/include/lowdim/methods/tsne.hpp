@@ -5,7 +5,7 @@
 #include "lowdim/layout/tsne_placement.hpp"
 #include "lowdim/methods/pca.hpp"
 #include "lowdim/neighbors/approximate_search.hpp"
-#include "lowdim/neighbors/matching.hpp"
+#include "lowdim/support/matching.hpp"
 
 namespace lowdim {
 

@@ -157,9 +157,8 @@ inline Pairs distances(const Data& a, const Data& b, const Metric& metric, const
         case MetricKind::custom:
             break;
     }
-    return detail::checked_distances(custom_pairs(a, b, metric.function), [a, b](Index i, Index j) {
-        return same_values(a.select_rows(Range{i, i + 1}), b.select_rows(Range{j, j + 1}));
-    });
+    return detail::checked_distances(custom_pairs(a, b, metric.function),
+                                     [a, b](Index i, Index j) { return same_row(a, i, b, j); });
 }
 
 /// The distances among the rows of `x`. A row's distance to itself is zero, whatever the metric.

@@ -4,6 +4,7 @@
 
 #include "lowdim/linalg/symmetry.hpp"
 #include "lowdim/pairwise/pairs.hpp"
+#include "lowdim/support/matching.hpp"
 
 namespace lowdim {
 
@@ -13,22 +14,6 @@ inline constexpr double distance_rounding = 1e-4;
 
 /// What NaN stands for.
 enum class Gaps { refused, missing };
-
-/// Whether both hold the same values, with NaN equal to NaN.
-inline bool same_values(const Data& a, const Data& b) {
-    if (&a == &b) return true;
-    if (a.rows() != b.rows() || a.cols() != b.cols()) return false;
-    if (const SparseView *left = a.sparse(), *right = b.sparse(); left && right)
-        return std::equal(left->starts, left->starts + a.rows() + 1, right->starts) &&
-               std::equal(left->indices, left->indices + left->entries(), right->indices) &&
-               std::equal(left->values, left->values + left->entries(), right->values, same_value);
-    Buffer<double> left, right;
-    for (Index i = 0; i < a.rows(); ++i)
-        if (const double* row = a.row(i, left);
-            !std::equal(row, row + a.cols(), b.row(i, right), same_value))
-            return false;
-    return true;
-}
 
 /// The median of the positive `values`, or 0. Stand-ins for "far away" leave it as it is.
 inline double typical_value(std::vector<double> values) {
@@ -109,10 +94,10 @@ inline bool is_empty_triangle(const Data& values, bool upper) {
     return true;
 }
 
-/// The entries, with a triangle that was left empty taken from the other.
-inline Pairs both_triangles(const Data& values) {
+/// The entries with the triangle that was left empty taken from the other; nothing if none was.
+inline std::optional<Pairs> mirrored_triangle(const Data& values) {
     const bool no_upper = is_empty_triangle(values, true);
-    if (no_upper == is_empty_triangle(values, false)) return stored_pairs(values);
+    if (no_upper == is_empty_triangle(values, false)) return {};
     return stored_pairs(values).then([values, no_upper](Range r, Range c, View<double> out) {
         Buffer<double> scratch;
         const ConstView mirrored = values.block(c, r, scratch).transposed();
@@ -135,15 +120,14 @@ inline Pairs cleaned(const Pairs& pairs, DistanceCleaner clean) {
 /// A given kernel, made symmetric: by mirroring if one triangle is empty, and else by averaging.
 inline Pairs given_kernel(const Data& values) {
     require_square(values, "kernel");
-    const bool one_triangle =
-        detail::is_empty_triangle(values, true) != detail::is_empty_triangle(values, false);
-    return one_triangle ? detail::both_triangles(values) : symmetrized_pairs(values);
+    return detail::mirrored_triangle(values).value_or(symmetrized_pairs(values));
 }
 
 /// The given distances among some rows. Each row speaks for itself: they need not be symmetric.
 inline Pairs given_among(const Data& values, Gaps gaps = Gaps::refused, const char* name = "X") {
     require_square(values, "distance");
-    const Pairs raw = with_zero_diagonal(detail::both_triangles(values));
+    const Pairs raw =
+        with_zero_diagonal(detail::mirrored_triangle(values).value_or(stored_pairs(values)));
     const DistanceCleaner clean(typical_value(raw), gaps, name);
     clean.require_squarable();
     return detail::cleaned(raw, clean);

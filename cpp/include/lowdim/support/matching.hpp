@@ -9,6 +9,33 @@
 
 namespace lowdim {
 
+/// Whether row `i` of `a` equals row `j` of `b`, which is as wide. NaN equals NaN.
+inline bool same_row(const Data& a, Index i, const Data& b, Index j) {
+    if (a.sparse() && b.sparse()) {
+        bool same = true;
+        merge_rows(*a.sparse(), i, *b.sparse(), j, 0,
+                   [&](Id, double x, double y) { same &= same_value(x, y); });
+        return same;
+    }
+    Buffer<double> left;
+    Buffer<double> right;
+    const double* const row = a.row(i, left);
+    return std::equal(row, row + a.cols(), b.row(j, right), same_value);
+}
+
+/// Whether both hold the same values. In a graph a stored zero is an edge, so two sparse matrices
+/// must also store as many entries in each row.
+inline bool same_values(const Data& a, const Data& b) {
+    if (&a == &b) return true;
+    if (a.rows() != b.rows() || a.cols() != b.cols()) return false;
+    for (Index i = 0; i < a.rows(); ++i) {
+        if (a.sparse() && b.sparse() && a.sparse()->entries(i) != b.sparse()->entries(i))
+            return false;
+        if (!same_row(a, i, b, i)) return false;
+    }
+    return true;
+}
+
 /// A hash of each row's values. Zeros add nothing, so sparse and dense rows agree.
 /// Stored models depend on these exact numbers, through `fingerprint`.
 inline std::vector<std::uint64_t> row_hashes(const Data& x, const Context& context) {
@@ -55,16 +82,11 @@ inline std::vector<Id> matching_rows(const Data& training, const Data& queries,
     std::vector<Id> matches(queries.rows(), -1);
     std::ranges::stable_sort(by_hash, {}, hash_of);
     parallel_ranges(context, queries.rows(), grain_for(queries.cols()), [&](Range rows) {
-        Buffer<double> left, right;
         for (Index i = rows.begin; i < rows.end; ++i)
             for (auto next = std::ranges::lower_bound(by_hash, sought[i], {}, hash_of);
                  next != by_hash.end() && known[*next] == sought[i]; ++next) {
-                const Id candidate = *next;
-                const double* const query = queries.row(i, left);
-                if (!std::equal(query, query + queries.cols(), training.row(candidate, right),
-                                same_value))
-                    continue;
-                matches[i] = candidate;
+                if (!same_row(queries, i, training, *next)) continue;
+                matches[i] = *next;
                 break;
             }
     });
