@@ -11,22 +11,39 @@ if(SKBUILD)
 endif()
 include(cmake/lowdimDependencies.cmake)
 
-add_library(lowdim INTERFACE)
-add_library(lowdim::lowdim ALIAS lowdim)
-file(GLOB_RECURSE headers CONFIGURE_DEPENDS cpp/include/*.hpp)
-target_sources(lowdim INTERFACE FILE_SET HEADERS BASE_DIRS cpp/include FILES ${headers})
-target_compile_features(lowdim INTERFACE cxx_std_20)
-target_link_libraries(lowdim INTERFACE Eigen3::Eigen)
-if(TARGET OpenMP::OpenMP_CXX)
-  # An installed copy looks for OpenMP again, with the consumer's compiler.
-  target_link_libraries(lowdim INTERFACE $<BUILD_INTERFACE:OpenMP::OpenMP_CXX>)
-endif()
-
 if(SKBUILD)
-  add_subdirectory(python)
   set(root lowdim/)
 else()
   set(root "")
+endif()
+
+# The headers, for a target that gets the compiled definitions from another.
+add_library(lowdim_declarations INTERFACE)
+add_library(lowdim::declarations ALIAS lowdim_declarations)
+set_target_properties(lowdim_declarations PROPERTIES EXPORT_NAME declarations)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS cpp/include/*.hpp cpp/include/*.ipp)
+target_sources(lowdim_declarations INTERFACE FILE_SET HEADERS BASE_DIRS cpp/include FILES ${headers})
+target_compile_features(lowdim_declarations INTERFACE cxx_std_20)
+target_compile_definitions(lowdim_declarations INTERFACE LOWDIM_COMPILED)
+target_link_libraries(lowdim_declarations INTERFACE Eigen3::Eigen)
+if(TARGET OpenMP::OpenMP_CXX)
+  # An installed copy looks for OpenMP again, with the consumer's compiler.
+  target_link_libraries(lowdim_declarations INTERFACE $<BUILD_INTERFACE:OpenMP::OpenMP_CXX>)
+endif()
+
+# The definitions become sources of the target that links this one, and so get exactly its flags.
+# A library with flags of its own could align and free Eigen's matrices differently.
+add_library(lowdim INTERFACE)
+add_library(lowdim::lowdim ALIAS lowdim)
+target_link_libraries(lowdim INTERFACE lowdim_declarations)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/cpp cpp/src/*.cpp)
+foreach(source IN LISTS sources)
+  target_sources(lowdim INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/${source}>
+                                  $<INSTALL_INTERFACE:${root}share/lowdim/${source}>)
+endforeach()
+
+if(SKBUILD)
+  add_subdirectory(python)
 endif()
 
 option(LOWDIM_INSTALL "Install the headers and the CMake package" ${PROJECT_IS_TOP_LEVEL})
@@ -34,8 +51,9 @@ if(LOWDIM_INSTALL)
   include(CMakePackageConfigHelpers)
   write_basic_package_version_file(lowdimConfigVersion.cmake COMPATIBILITY SameMajorVersion
                                    ARCH_INDEPENDENT)
-  install(TARGETS lowdim EXPORT lowdimTargets FILE_SET HEADERS DESTINATION ${root}include
-          INCLUDES DESTINATION ${root}include)
+  install(TARGETS lowdim lowdim_declarations EXPORT lowdimTargets
+          FILE_SET HEADERS DESTINATION ${root}include INCLUDES DESTINATION ${root}include)
+  install(DIRECTORY cpp/src DESTINATION ${root}share/lowdim)
   install(EXPORT lowdimTargets NAMESPACE lowdim:: DESTINATION ${root}share/cmake/lowdim)
   install(FILES cmake/lowdimConfig.cmake cmake/lowdimDependencies.cmake
                 ${PROJECT_BINARY_DIR}/lowdimConfigVersion.cmake

@@ -1,5 +1,3 @@
-#include "lowdim/methods/local_pca.hpp"
-#include "lowdim/methods/quality.hpp"
 #include "measures.hpp"
 
 namespace lowdim::python {

@@ -9,8 +9,7 @@
 #include <chrono>
 
 #include "gil.hpp"
-#include "lowdim/support/context.hpp"
-#include "lowdim/support/data.hpp"
+#include "lowdim/lowdim.hpp"
 
 using namespace py::literals;
 

@@ -1,4 +1,3 @@
-#include "lowdim/methods/isomap.hpp"
 
 #include "paths.hpp"
 #include "spectrum.hpp"

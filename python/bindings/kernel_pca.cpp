@@ -1,4 +1,3 @@
-#include "lowdim/methods/kernel_pca.hpp"
 
 #include "spectrum.hpp"
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "convert.hpp"
-#include "lowdim/methods/landmarks.hpp"
 
 namespace lowdim::python {
 

@@ -1,7 +1,4 @@
 #include "convert.hpp"
-#include "lowdim/linalg/eig.hpp"
-#include "lowdim/linalg/krylov.hpp"
-#include "lowdim/linalg/randomized_svd.hpp"
 
 namespace lowdim::python {
 

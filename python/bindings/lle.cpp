@@ -1,4 +1,3 @@
-#include "lowdim/methods/lle.hpp"
 
 #include "measures.hpp"
 

@@ -1,4 +1,3 @@
-#include "lowdim/methods/mds.hpp"
 
 #include "spectrum.hpp"
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "convert.hpp"
-#include "lowdim/pairwise/kernels.hpp"
 
 namespace lowdim::python {
 

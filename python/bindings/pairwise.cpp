@@ -1,6 +1,4 @@
 
-#include "lowdim/neighbors/search.hpp"
-#include "lowdim/support/matching.hpp"
 #include "measures.hpp"
 
 namespace lowdim::python {

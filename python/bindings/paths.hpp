@@ -1,6 +1,5 @@
 #pragma once
 
-#include "lowdim/graph/shortest_paths.hpp"
 #include "measures.hpp"
 
 namespace lowdim::python {

@@ -1,4 +1,3 @@
-#include "lowdim/methods/pca.hpp"
 
 #include "landmarks.hpp"
 

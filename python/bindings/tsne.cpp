@@ -1,4 +1,3 @@
-#include "lowdim/methods/tsne.hpp"
 
 #include "measures.hpp"
 

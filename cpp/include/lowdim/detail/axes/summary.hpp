@@ -1,0 +1,26 @@
+// What the routes of PCA need to know of a `Summary`.
+#pragma once
+
+#include "lowdim/summary.hpp"
+
+namespace lowdim::detail {
+
+/// Past this many columns a scatter matrix takes over 130 MB, and its eigenvectors many seconds.
+inline constexpr Index widest_scatter = 4096;
+/// Up to this many columns a factor costs little more than reading the rows does.
+inline constexpr Index narrowest_scatter = 128;
+/// A scatter matrix keeps six digits of the eigenvalues above this share of its trace.
+inline constexpr double resolved_in_scatter = 1e-9;
+
+/// The summary's scatter as a factor. Scaling S to a unit diagonal first keeps each column's own
+/// accuracy; what is then within S's rounding is dropped.
+Rows as_factor(const Summary& summary, const Context& context);
+
+/// Throws unless the arrays of a summary, which may have been stored, fit together.
+void check_summary(const Summary& s);
+
+/// Whether a summary in the scatter form has kept the digits of its leading components, and of the
+/// variance that they leave out. The other forms square nothing.
+bool resolves(const Summary& summary, OptionalIndex n_components, const Context& context = {});
+
+}  // namespace lowdim::detail

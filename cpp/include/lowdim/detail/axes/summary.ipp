@@ -1,0 +1,233 @@
+// Adding rows to a summary, and merging two.
+#pragma once
+
+#include "lowdim/detail/axes/moments.hpp"
+#include "lowdim/detail/axes/principal_axes.hpp"
+#include "lowdim/detail/axes/summary.hpp"
+#include "lowdim/detail/dense/cholesky.hpp"
+
+namespace lowdim {
+namespace detail {
+
+inline Vector column_squares(const Data& x, const Vector& mean, const Context& context) {
+    const Index d = x.cols();
+    if (const SparseView* s = x.sparse()) {
+        Vector squares = Vector::Zero(d);
+        Vector absent = Vector::Constant(d, double(x.rows()));
+        for (Index e = 0; e < s->entries(); ++e) {
+            squares[s->indices[e]] += square(s->values[e] - mean[s->indices[e]]);
+            --absent[s->indices[e]];
+        }
+        return squares + absent.cwiseProduct(mean.cwiseAbs2());
+    }
+    const Index grain = std::max(grain_for(d), ceil_div(x.rows(), most_partial_results));
+    Rows parts = zeros<Rows>(ceil_div(x.rows(), grain), d);
+    parallel_ranges(context, x.rows(), grain, [&](Range rows) {
+        Eigen::RowVectorXd row(d);
+        for (Index i = rows.begin; i < rows.end; ++i) {
+            x.read({i, i + 1}, Range{0, d}, View<double>(row), mean.data());
+            parts.row(rows.begin / grain) += row.cwiseAbs2();
+        }
+    });
+    return parts.colwise().sum();
+}
+
+/// F, with at most `most` rows, for the rows of `x` less `shift`. Columns without `weights` are
+/// zero.
+inline Rows factor_of(const Data& x, const Vector& shift, const Vector& weights, Index most,
+                      const Context& context) {
+    if (x.rows() <= std::min(most, x.cols())) {
+        auto rows = uninitialized<Rows>(x.rows(), x.cols());
+        x.read({0, x.rows()}, Range{0, x.cols()}, View<double>(rows), shift.data());
+        return rows;
+    }
+    const TallMatrix m(x, shift, weights, context);
+    Columns kept;  // F^T, for the kept columns
+    if (m.cols() > 0 && m.cols() <= most && !m.is_transposed()) {
+        kept = m.triangular_factor(nullptr, context).transpose();
+    } else if (m.cols() > 0) {
+        const Index rank = std::min(most, m.cols());
+        const PrincipalAxes axes = axes_by_gram(
+            m, passes_over(m, RoundingLevel(square(arithmetic_error) * m.squared_norm(context))),
+            [&](const Vector&) { return rank; }, false, context);
+        kept = m.is_transposed()
+                   ? Columns(m.times(axes.vectors, context))
+                   : Columns(axes.vectors * axes.values.head(rank).cwiseSqrt().asDiagonal());
+    }
+    Rows factor = zeros<Rows>(kept.cols(), x.cols());
+    for (Index r = 0; r < kept.cols(); ++r) factor.row(r)(m.kept_columns()) = kept.col(r);
+    return factor;
+}
+
+inline void add_squares(ConstView factor, Rows& scatter, const Context& context) {
+    if (factor.rows > 0)
+        multiply(factor.transposed(), factor, scatter, context,
+                 {.write = Write::merge, .band = lower_triangle});
+}
+
+inline void add_scatter(const Data& x, const ColumnSummary& columns, Rows& scatter,
+                        const Context& context) {
+    if (x.rows() <= x.cols())
+        return add_squares(factor_of(x, columns.mean, columns.spread, x.cols(), context), scatter,
+                           context);
+    const TallMatrix m(x, columns.mean, columns.spread, context);
+    if (m.cols() == 0) return;
+    const Columns gram = m.gram(context);
+    for (Index j = 0; j < m.cols(); ++j)
+        for (Index i = j; i < m.cols(); ++i)
+            scatter(m.kept_columns()[i], m.kept_columns()[j]) += gram(i, j);
+}
+
+LOWDIM_DEFINE Rows as_factor(const Summary& summary, const Context& context) {
+    if (summary.form != SummaryForm::scatter) return summary.matrix;
+    const Vector lengths = summary.matrix.diagonal().cwiseSqrt();
+    const Vector inverses = (lengths.array() > 0).select(lengths.cwiseInverse(), 0.0);
+    const Eigenpairs pairs = symmetric_eigen(
+        inverses.asDiagonal() * summary.matrix * inverses.asDiagonal(),
+        [](const Vector& values) {
+            return (values.array() > arithmetic_error * values.sum()).count();
+        },
+        context);
+    return pairs.values.head(pairs.vectors.cols()).cwiseSqrt().asDiagonal() *
+           pairs.vectors.transpose() * lengths.asDiagonal();
+}
+
+/// The eigenvalues that a PCA reads: the components, and one more for the noise variance.
+inline Index needed_values(const Vector& squares, OptionalIndex n_components) {
+    return std::min((squares.array() > 0).count(), n_components.value_or(squares.size()) + 1);
+}
+
+/// The eigenvalues of any principal submatrix interlace with S's. So if the `count` largest columns
+/// are definite beyond the rounding, so are `count` eigenvalues.
+inline bool resolves(const Rows& scatter, Index count, const Context& context) {
+    std::vector<Id> largest = identity_order(scatter.rows());
+    std::ranges::stable_sort(largest, {}, [&](Id j) { return -scatter(j, j); });
+    largest.resize(count);
+    std::ranges::sort(largest);
+    Rows part = scatter(largest, largest);
+    part.diagonal().array() -= resolved_in_scatter * scatter.trace();
+    return count == 0 || cholesky(part, context);
+}
+
+/// Rows pile up in a factor until it is twice as tall as wide, so that small batches share one QR.
+inline Index tallest_factor(const Summary& summary) {
+    return summary.form == SummaryForm::low_rank ? summary.rank : 2 * summary.mean.size();
+}
+
+/// Whether to try the scatter form for `rows` more. Checking it must cost less than their QR would.
+inline bool tries_scatter(const Summary& summary, Index rows) {
+    const Index d = summary.mean.size();
+    if (!summary.adapts) return summary.form == SummaryForm::scatter;
+    const double needed = double(needed_values(summary.squares, summary.n_components));
+    return d > narrowest_scatter &&
+           needed * square(needed) / 3 <= 4 * double(rows) * square(double(d)) &&
+           (summary.form == SummaryForm::scatter ||
+            summary.matrix.rows() + rows >= tallest_factor(summary));
+}
+
+/// The summary with the rows that have the moments of `more`. `add_own(S)` adds their scatter to S,
+/// and `own_factor()` gives its factor.
+template <class AddOwn, class OwnFactor>
+Summary joined(Summary summary, const Summary& more, AddOwn&& add_own, OwnFactor&& own_factor,
+               const Context& context) {
+    using enum SummaryForm;
+    const Index d = summary.mean.size();
+    const Vector between = join_moments(summary, more);
+    summary.rounding = std::max(summary.rounding, more.rounding);
+    if (summary.form == moments) return summary;
+    if (tries_scatter(summary, more.count)) {
+        require_memory(4 * 8 * square(double(d)), "The scatter matrix");
+        Rows sum = summary.form == scatter ? summary.matrix : zeros<Rows>(d, d);
+        if (summary.form == factor) add_squares(summary.matrix, sum, context);
+        add_own(sum);
+        add_squares(between.transpose(), sum, context);
+        if (!summary.adapts ||
+            resolves(sum, needed_values(summary.squares, summary.n_components), context)) {
+            summary.form = scatter;
+            summary.matrix = std::move(sum);
+            return summary;
+        }
+    }
+    // The earlier rows were resolved on their own, so their factor has lost nothing that is needed.
+    const Rows before = as_factor(summary, context);
+    const Rows own = own_factor();
+    auto stacked = uninitialized<Rows>(before.rows() + own.rows() + 1, d);
+    stacked.topRows(before.rows()) = before;
+    stacked.middleRows(before.rows(), own.rows()) = own;
+    stacked.bottomRows(1) = between.transpose();
+    if (summary.form == scatter) summary.form = factor;
+    summary.matrix = stacked.rows() <= tallest_factor(summary)
+                         ? std::move(stacked)
+                         : factor_of(stacked, Vector::Zero(d), summary.squares,
+                                     summary.form == factor ? d : summary.rank, context);
+    return summary;
+}
+
+LOWDIM_DEFINE void check_summary(const Summary& s) {
+    if (s.count == 0) return;
+    const Index d = s.mean.size();
+    require(s.count > 0 && d > 0 && s.rank >= 1 && s.form != SummaryForm::automatic &&
+                s.n_components.value_or(0) >= 0 && s.squares.size() == d &&
+                s.mean_remainder.size() == d && s.matrix.cols() == d &&
+                (s.form != SummaryForm::scatter || s.matrix.rows() == d) && s.mean.allFinite() &&
+                s.squares.allFinite() && s.squares.minCoeff() >= 0 && std::isfinite(s.matrix.sum()),
+            "the summary is damaged: its arrays do not fit together, or are not finite");
+}
+
+LOWDIM_DEFINE bool resolves(const Summary& summary, OptionalIndex n_components,
+                            const Context& context) {
+    check_summary(summary);
+    return summary.form != SummaryForm::scatter ||
+           resolves(summary.matrix, needed_values(summary.squares, n_components), context);
+}
+
+}  // namespace detail
+
+LOWDIM_DEFINE Summary with_rows(Summary summary, const Data& x, const Context& context) {
+    using namespace detail;
+    using enum SummaryForm;
+    const Index d = x.cols();
+    check_summary(summary);
+    require(summary.count == 0 || d == summary.mean.size(), "X has ", d, " features, but ",
+            summary.mean.size(), " are expected");
+    const Context phase = context.phase("summary");
+    const ColumnSummary columns = check_samples(x, phase);
+    if (summary.count == 0) {
+        require_at_least("rank", double(summary.rank), 1);
+        require_at_least("n_components", double(summary.n_components.value_or(0)), 0);
+        if (summary.form == automatic) {
+            summary.adapts = d <= widest_scatter;
+            summary.form = summary.adapts ? factor : low_rank;
+        }
+        summary.mean = columns.mean;
+        summary.squares = summary.mean_remainder = Vector::Zero(d);
+        summary.matrix = zeros<Rows>(summary.form == scatter ? d : 0, d);
+    }
+    const Summary batch{.count = x.rows(),
+                        .mean = columns.mean,
+                        .squares = column_squares(x, columns.mean, phase),
+                        .rounding = x.rounding(),
+                        .mean_remainder = columns.mean_remainder};
+    const Index most = summary.form == low_rank ? summary.rank : d;
+    return joined(
+        std::move(summary), batch, [&](Rows& sum) { add_scatter(x, columns, sum, phase); },
+        [&] { return factor_of(x, columns.mean, columns.spread, most, phase); }, phase);
+}
+
+LOWDIM_DEFINE Summary merged(Summary a, const Summary& b, const Context& context) {
+    using namespace detail;
+    check_summary(a);
+    check_summary(b);
+    if (a.count == 0 || b.count == 0) return a.count > 0 ? a : b;
+    require((a.form == b.form || (a.adapts && b.adapts)) && a.mean.size() == b.mean.size(),
+            "summaries must have the same form and width to merge");
+    const auto add_own = [&](Rows& sum) {
+        if (b.form == SummaryForm::scatter)
+            sum += b.matrix;
+        else
+            add_squares(b.matrix, sum, context);
+    };
+    return joined(std::move(a), b, add_own, [&] { return as_factor(b, context); }, context);
+}
+
+}  // namespace lowdim

@@ -1,0 +1,257 @@
+// The definitions for tall_matrix.hpp.
+#pragma once
+
+#include "lowdim/detail/axes/tall_matrix.hpp"
+#include "lowdim/detail/dense/householder.hpp"
+#include "lowdim/detail/sparse/centred.hpp"
+
+namespace lowdim::detail {
+
+LOWDIM_DEFINE TallMatrix::TallMatrix(const Data& x, const Vector& shift, const Vector& weights,
+                                     const Context& context, Turning turning)
+    : x_(x),
+      shift_(shift),
+      runs_(x.sparse() ? std::vector<Range>{{0, x.cols()}} : nonzero_runs(weights)),
+      kept_(indices_in(runs_)),
+      transposed_(turning == Turning::if_wide && std::ssize(kept_) > x.rows()) {
+    if (x.sparse())
+        sparse_ = std::make_shared<const SparseCentred>(*x.sparse(), shift, transposed_, context);
+}
+
+LOWDIM_DEFINE double TallMatrix::gram_cost() const {
+    return sparse_ ? 50 * sparse_->gram_products() : double(rows()) * square(double(cols()));
+}
+
+LOWDIM_DEFINE double TallMatrix::gram_times_cost() const {
+    return sparse_ ? 12 * double(sparse_->entries() + 2 * rows())
+                   : 7 * double(rows()) * double(cols());
+}
+
+template <class T>
+Rows TallMatrix::times(const Rows& b, const Context& context) const {
+    if (sparse_) return sparse_->times(b, context);
+    const Matrix<T>& narrowed = b.cast<T>();
+    const PackedFactor<T> factor(narrowed);
+    auto result = uninitialized<Rows>(rows(), b.cols());
+    parallel_ranges<Scratch<T>>(context, rows(), tile_rows<T>(), [&](Range r, Scratch<T>& s) {
+        s.image.resize(r.size(), b.cols());
+        factor.multiply(read(r, s.tile), s.image);
+        result.middleRows(r.begin, r.size()) = s.image.template cast<double>();
+    });
+    return result;
+}
+
+template <class T>
+Rows TallMatrix::transposed_times(const Rows& y, const Context& context) const {
+    if (sparse_) return sparse_->transposed_times(y, context);
+    return sum_over_tiles<T>(y.cols(), context, [&](Range r, View<const T>, Matrix<T>& image) {
+        image = y.middleRows(r.begin, r.size()).template cast<T>();
+    });
+}
+
+template <class T>
+Rows TallMatrix::gram_times(const Rows& b, const Context& context) const {
+    if (sparse_) return transposed_times(times(b, context), context);
+    const Matrix<T>& narrowed = b.cast<T>();
+    const PackedFactor<T> factor(narrowed);
+    return sum_over_tiles<T>(b.cols(), context, [&](Range r, View<const T> tile, Matrix<T>& image) {
+        image.resize(r.size(), b.cols());
+        factor.multiply(tile, image);
+    });
+}
+
+template <class T>
+Columns TallMatrix::gram(const Context& context) const {
+    if (sparse_) return sparse_->gram(context);
+    const Index n = cols();
+    // A slab is deep enough that adding its result to the total takes little of its time.
+    constexpr Index shortest_slab = 2048;
+    constexpr Index least_slab_values = 1 << 18;
+    const Index depth = round_up(std::max(shortest_slab, least_slab_values / n), block_depth);
+    auto gram = uninitialized<Columns>(n, n);
+    gram.setZero();
+    // A thread's own result must stay in its cache, and there must be slabs enough to share
+    // out.
+    constexpr Index widest_own_result = 1024;
+    constexpr Index fewest_slabs = 8;
+    if (n <= widest_own_result && rows() >= fewest_slabs * depth) {
+        add_slab_grams<T>(gram, depth, context);
+        return gram;
+    }
+    Buffer<T> staged;
+    Eigen::MatrixX<T> part;
+    for (Index p = 0; p < ceil_div(rows(), depth); ++p) {
+        const Context step = context.at(double(p * depth) / double(rows()));
+        const View<const T> slab = read_in_parallel(piece(p, depth, rows()), staged, step);
+        if constexpr (std::is_same_v<T, double>) {
+            multiply<T>(slab.transposed(), slab, gram, step,
+                        {.write = Write::merge, .band = lower_triangle});
+        } else {
+            if (p == 0) part.setZero(n, n);
+            multiply<T>(slab.transposed(), slab, part, step, {.band = lower_triangle});
+            add_lower(std::span(&part, 1), gram, step);
+        }
+    }
+    return gram;
+}
+
+LOWDIM_DEFINE Columns TallMatrix::triangular_factor(const Columns* basis,
+                                                    const Context& context) const {
+    const Index n = basis ? basis->cols() : cols();
+    // A slab is a few megabytes, and tall enough that factorising R again adds only a quarter.
+    constexpr Index slab_values = 1 << 20;
+    constexpr Index shortest_slab = 64;
+    constexpr Index tallest_slab = 4096;
+    const Index depth =
+        std::max(4 * n, std::clamp<Index>(slab_values / cols(), shortest_slab, tallest_slab));
+    const Rows whole = sparse_ && basis ? times(*basis, context) : Rows();
+    Columns r = Columns::Zero(n, n);
+    Buffer<double> staged;
+    for (Index p = 0; p < ceil_div(rows(), depth); ++p) {
+        const Context step = context.at(double(p * depth) / double(rows()));
+        const Range range = piece(p, depth, rows());
+        auto stacked = uninitialized<Columns>(n + range.size(), n);
+        stacked.topRows(n) = r;
+        auto below = stacked.bottomRows(range.size());
+        if (whole.size() > 0)
+            below = whole.middleRows(range.begin, range.size());
+        else if (basis)
+            below = product(read_in_parallel(range, staged, step), *basis, step);
+        else
+            below = read_in_parallel(range, staged, step).map();
+        r = Qr(std::move(stacked), step).r();
+    }
+    return r;
+}
+
+LOWDIM_DEFINE double TallMatrix::squared_norm(const Context& context) const {
+    if (sparse_) return sparse_->squared_norm();
+    return parallel_sum(context, rows(), tile_rows<double>(), [&](Range r) {
+        Buffer<double> tile;
+        read(r, tile);
+        return Eigen::Map<const Vector>(tile.data(), r.size() * cols()).squaredNorm();
+    });
+}
+
+template <class T>
+Index TallMatrix::tile_rows() const {
+    // A tile stays in the second-level cache for both its products, unless it would be too
+    // short to repay reading the other factor. Transposed rows are read in whole cache lines.
+    constexpr Index tile_bytes = 200'000;
+    constexpr Index shortest = 48;
+    constexpr Index tallest = 1536;
+    const Index fitting = tile_bytes / Index(sizeof(T)) / std::max<Index>(1, cols());
+    return round_up(std::clamp<Index>(fitting, is_transposed() ? 2 * shortest : shortest, tallest),
+                    shortest / 2);
+}
+
+template <class T>
+View<T> TallMatrix::shaped(Index count, Buffer<T>& buffer) const {
+    return is_transposed() ? buffer.shaped(cols(), count).transposed()
+                           : buffer.shaped(count, cols());
+}
+
+template <class T>
+void TallMatrix::fill(Range r, View<T> out) const {
+    if (!is_transposed()) return x_.read(r, runs_, out, shift_.data());
+    std::vector<Range> runs;
+    for (const Range run : runs_) {
+        const Range part{std::max(run.begin, kept_[r.begin]),
+                         std::min(run.end, kept_[r.end - 1] + 1)};
+        if (part.size() > 0) runs.push_back(part);
+    }
+    x_.read({0, x_.rows()}, runs, out.transposed(), shift_.data());
+}
+
+template <class T>
+View<T> TallMatrix::read(Range r, Buffer<T>& buffer) const {
+    const View<T> out = shaped(r.size(), buffer);
+    fill(r, out);
+    return out;
+}
+
+template <class T>
+View<T> TallMatrix::read_in_parallel(Range r, Buffer<T>& buffer, const Context& context) const {
+    const View<T> out = shaped(r.size(), buffer);
+    parallel_ranges(
+        context, r.size(), std::max(2 * problems_per_task, grain_for(cols())),
+        [&](Range part) { fill({r.begin + part.begin, r.begin + part.end}, out.row_range(part)); });
+    return out;
+}
+
+template <class Part>
+void TallMatrix::add_lower(std::span<Part> parts, Columns& total, const Context& context) {
+    const Index n = total.rows();
+    parallel_ranges(context, n, grain_for(n), [&](Range r) {
+        for (const Part& part : parts)
+            for (Index j = r.begin; j < r.end; ++j)
+                total.col(j).tail(n - j) += part.col(j).tail(n - j).template cast<double>();
+    });
+}
+
+template <class T>
+void TallMatrix::add_slab_grams(Columns& total, Index depth, const Context& context) const {
+    const Index slabs = ceil_div(rows(), depth);
+    const Index wave = std::min<Index>(slabs, 2 * context.thread_count());
+    std::vector<Eigen::MatrixX<T>> parts(wave, Eigen::MatrixX<T>::Zero(cols(), cols()));
+    std::vector<Scratch<T>> scratch(wave);
+    for (Index first = 0; first < slabs; first += wave) {
+        const Context step = context.at(double(first) / double(slabs));
+        const Index count = std::min(wave, slabs - first);
+        parallel_for(step, count, [&](Index i) {
+            const Range slab = piece(first + i, depth, rows());
+            for (Index top = slab.begin; top < slab.end; top += block_depth) {
+                const View<const T> tile =
+                    read({top, std::min(top + block_depth, slab.end)}, scratch[i].tile);
+                scratch[i].factor.pack(tile);
+                scratch[i].factor.multiply(tile.transposed(), View<T>(parts[i]).transposed(),
+                                           top == slab.begin ? Write::replace : Write::merge, {},
+                                           lower_triangle.transposed());
+            }
+        });
+        add_lower(std::span(parts).first(count), total, step);
+    }
+}
+
+template <class T, class MakeImage>
+Rows TallMatrix::sum_over_tiles(Index width, const Context& context, MakeImage&& make_image) const {
+    const Index height = tile_rows<T>();
+    const Index size = cols() * width;
+    // Each task has a sum of its own, so there are few, and together they take at most 64 MB.
+    constexpr Index work_per_task = 50'000'000;
+    constexpr Index fewest_tasks = 8;
+    constexpr Index most_sum_values = 1 << 23;
+    const Index wanted =
+        std::clamp<Index>(rows() * size / work_per_task, fewest_tasks, most_partial_results);
+    const Index grain =
+        round_up(ceil_div(rows(), std::min(wanted, 2 + most_sum_values / size)), height);
+    std::vector<Rows> parts(ceil_div(rows(), grain));
+    parallel_ranges<Scratch<T>>(context, rows(), grain, [&](Range group, Scratch<T>& s) {
+        Rows& part = parts[group.begin / grain] = Rows::Zero(cols(), width);
+        for (Index top = group.begin; top < group.end; top += height) {
+            const Range r{top, std::min(top + height, group.end)};
+            const View<const T> tile = read(r, s.tile);
+            make_image(r, tile, s.image);
+            s.factor.pack(s.image);
+            if constexpr (std::is_same_v<T, double>) {
+                s.factor.multiply(tile.transposed(), part, Write::merge);
+            } else {
+                s.sum.resize(cols(), width);
+                s.factor.multiply(tile.transposed(), s.sum);
+                part += s.sum.template cast<double>();
+            }
+        }
+    });
+    for (std::size_t i = 1; i < parts.size(); ++i) parts[0] += parts[i];
+    return std::move(parts[0]);
+}
+
+LOWDIM_DEFINE bool suits_float(const Data& x, double spread) {
+    // Sums of squares stay far from float's limits. Fewer values take no time in double either.
+    constexpr double safe_spread = 1e10;
+    constexpr Index few_values = 100'000;
+    return x.is_float32() && spread > 1 / safe_spread && spread < safe_spread &&
+           x.rows() * x.cols() > few_values;
+}
+
+}  // namespace lowdim::detail

@@ -1,0 +1,34 @@
+// The largest eigenpairs of a symmetric operator, by the Krylov solver.
+#pragma once
+
+#include "lowdim/detail/dense/eigh.hpp"
+
+namespace lowdim::detail {
+
+/// Subtracts from each column its mean, which projects out the constant vector.
+Rows centered(Rows vectors);
+
+/// Wide blocks run faster per vector, but need more vectors, which only many wanted pairs repay.
+inline Index krylov_block(Index k) {
+    constexpr Index few_pairs = 12;
+    return k <= few_pairs ? 4 : 8;
+}
+
+/// The size of the basis. With fewer steps between restarts, each loses too much of the progress.
+inline Index krylov_capacity(Index k, Index block) {
+    constexpr Index least_steps = 20;
+    return round_up(std::max(3 * k, k + least_steps * block), block);
+}
+
+/// The usual work for `k` pairs, in the unit of `SymmetricOperator::cost`.
+double krylov_cost(const SymmetricOperator& a, Index k);
+
+/// The `k` largest eigenpairs. Running out of steps is reported in `converged` alone.
+[[nodiscard]] KrylovResult try_krylov(const SymmetricOperator& a, Index k,
+                                      const KrylovOptions& options, const Context& context);
+
+/// As `try_krylov`, but running out of steps throws NotConverged.
+KrylovResult converged_krylov(const SymmetricOperator& a, Index k, const KrylovOptions& options,
+                              const Context& context);
+
+}  // namespace lowdim::detail

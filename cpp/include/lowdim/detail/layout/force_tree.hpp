@@ -1,0 +1,223 @@
+// Barnes-Hut repulsion. The tree is walked once per leaf, and the resulting list of far cells and
+// near points acts on all the leaf's points in vectors. Between rebuilds the tree is only refitted:
+// its boxes are always right, and merely grow loose as the points move.
+#pragma once
+
+#include "lowdim/detail/neighbors/split_tree.hpp"
+#include "lowdim/detail/support/simd.hpp"
+
+namespace lowdim::detail {
+
+/// The degrees of freedom of the map's Student-t kernel, q = w^((dof + 1) / 2) with
+/// w = 1 / (1 + d^2 / dof).
+constexpr Index degrees_of_freedom(Index dims) { return std::max<Index>(dims - 1, 1); }
+
+template <int Dims>
+class ForceTree {
+public:
+    static constexpr int leaf_size = 16;
+
+    /// Per point of a leaf: the sums over other points of q w (y_i - y_j), and of q.
+    struct Sums {
+        float force[Dims][leaf_size];
+        double kernel[leaf_size];
+    };
+    struct Scratch {
+        Buffer<Id> pending, distant, close;
+    };
+
+    explicit ForceTree(Index n)
+        : tree_(n, leaf_size),
+          cells_(tree_.nodes().size()),
+          boxes_(cells_.size()),
+          leaves_(tree_.leaves().size()) {
+        for (std::size_t i = 0; i < cells_.size(); ++i) {
+            const SplitTree::Node& node = tree_.nodes()[i];
+            cells_[i].mass = float(node.end - node.begin);
+            cells_[i].second = tree_.is_leaf(Index(i)) ? 0 : tree_.second_child(Index(i));
+        }
+    }
+
+    const std::vector<Id>& order() const { return tree_.order(); }
+    Index leaf_count() const { return std::ssize(leaves_); }
+    Index leaf_points(Index leaf) const {
+        return piece(leaf, leaf_size, std::ssize(order())).size();
+    }
+
+    void rebuild(View<const float> points, const Context& context) {
+        tree_.split_widest<float>(points, context);
+    }
+
+    /// Takes the points' current places. A cell will stand for its points wherever its longest side
+    /// is less than `angle` times its distance. The kernel is flat within about half a unit, so
+    /// that much is added to the distance, in quadrature.
+    void refit(View<const float> points, double angle, const Context& context) {
+        const float opening =
+            angle > 0 ? float(1 / square(angle)) : std::numeric_limits<float>::max();
+        parallel_ranges(context, leaf_count(), lists_per_task / 2, [&](Range part) {
+            for (Index leaf = part.begin; leaf < part.end; ++leaf) fit_leaf(leaf, points, opening);
+        });
+        for (Index node = std::ssize(cells_) - 1; node >= 0; --node) {
+            if (tree_.is_leaf(node)) continue;
+            const Index a = node + 1;
+            const Index b = tree_.second_child(node);
+            for (int c = 0; c < Dims; ++c) {
+                boxes_[node].low[c] = std::min(boxes_[a].low[c], boxes_[b].low[c]);
+                boxes_[node].high[c] = std::max(boxes_[a].high[c], boxes_[b].high[c]);
+                cells_[node].centre[c] =
+                    cells_[a].centre[c] + (cells_[b].centre[c] - cells_[a].centre[c]) *
+                                              (cells_[b].mass / cells_[node].mass);
+            }
+            set_reach(node, opening);
+        }
+    }
+
+    /// The sums for a leaf's points. Each `kernel` includes the point's own q = 1.
+    /// Returns the number of cells and points that acted.
+    Index act_on_leaf(Index leaf, Sums& sums, Scratch& scratch) const {
+        return act(leaves_[leaf], boxes_[tree_.leaves()[leaf]], sums, scratch);
+    }
+
+    /// The sums for one outside point, in lane 0.
+    void act_on_point(const float* point, Sums& sums, Scratch& scratch) const {
+        Leaf targets;
+        Box box;
+        for (int c = 0; c < Dims; ++c)
+            std::fill_n(targets.at[c], leaf_size, box.low[c] = box.high[c] = point[c]);
+        act(targets, box, sums, scratch);
+    }
+
+private:
+    static constexpr int lanes = Floats::size;
+    static constexpr int vectors = leaf_size / lanes;
+
+    struct Cell {
+        float centre[Dims], mass;
+        float reach;  // the squared distance from which the cell may stand for its points
+        Id second;    // its second child, or 0 for a leaf
+    };
+    struct Box {
+        float low[Dims], high[Dims];
+    };
+    struct Leaf {
+        float at[Dims][leaf_size];
+    };
+
+    void set_reach(Index node, float opening) {
+        float side = 0;
+        for (int c = 0; c < Dims; ++c)
+            side = std::max(side, boxes_[node].high[c] - boxes_[node].low[c]);
+        constexpr float flat_radius = 0.5f;
+        cells_[node].reach = side * side * opening - square(flat_radius);
+    }
+
+    void fit_leaf(Index leaf, View<const float> points, float opening) {
+        const Id node = tree_.leaves()[leaf];
+        const Index count = leaf_points(leaf);
+        for (Index i = 0; i < leaf_size; ++i) {
+            const float* const point = points.row(order()[leaf * leaf_size + (i < count ? i : 0)]);
+            for (int c = 0; c < Dims; ++c) leaves_[leaf].at[c][i] = point[c];
+        }
+        for (int c = 0; c < Dims; ++c) {
+            const Eigen::Array<float, leaf_size, 1> at(leaves_[leaf].at[c]);
+            boxes_[node].low[c] = at.minCoeff();
+            boxes_[node].high[c] = at.maxCoeff();
+            cells_[node].centre[c] = at[0] + (at - at[0]).sum() / float(count);
+        }
+        set_reach(node, opening);
+    }
+
+    /// Running sums in registers.
+    struct Accumulator {
+        Floats at[Dims][vectors], force[Dims][vectors], kernel[vectors];
+
+        template <bool Weighted>
+        LOWDIM_INLINE void add(const float* source, Index stride, float mass) {
+            LOWDIM_UNROLL for (int v = 0; v < vectors; ++v) {
+                Floats gap[Dims];
+                Floats spread = float(degrees_of_freedom(Dims));
+                LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) {
+                    gap[c] = at[c][v] - source[c * stride];
+                    spread = fma(gap[c], gap[c], spread);
+                }
+                const Floats w = float(degrees_of_freedom(Dims)) / spread;
+                Floats q = Dims == 3 ? w * sqrt(w) : w;
+                if constexpr (Weighted) q = q * mass;
+                kernel[v] += q;
+                LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) force[c][v] =
+                    fma(q * w, gap[c], force[c][v]);
+            }
+        }
+
+        /// Long sums go on in double.
+        LOWDIM_INLINE void flush(double* totals) {
+            LOWDIM_UNROLL for (int v = 0; v < vectors; ++v) {
+                float part[lanes];
+                std::exchange(kernel[v], 0.0f).store(part);
+                for (int l = 0; l < lanes; ++l) totals[v * lanes + l] += part[l];
+            }
+        }
+    };
+
+    Index act(const Leaf& targets, const Box box, Sums& sums, Scratch& scratch) const {
+        const Index room = std::ssize(cells_) + 2;
+        Id* const pending = scratch.pending.reserve(room);
+        Id* const distant = scratch.distant.reserve(room);
+        Id* const close = scratch.close.reserve(room);
+        const Cell* const cells = cells_.data();
+        Index far_count = 0;
+        Index near_count = 0;
+        // Breadth first and without branches: every list is written, and the right one advances.
+        pending[0] = 0;
+        for (Index head = 0, tail = 1; head < tail; ++head) {
+            const Id node = pending[head];
+            const Cell cell = cells[node];
+            float squared = 0;
+            LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) {
+                const float centre = cell.centre[c];
+                squared += square(centre - std::min(std::max(centre, box.low[c]), box.high[c]));
+            }
+            const bool open = squared < cell.reach;
+            const bool is_leaf = cell.second == 0;
+            distant[far_count] = close[near_count] = node;
+            pending[tail] = node + 1;
+            pending[tail + 1] = cell.second;
+            far_count += !open;
+            near_count += open & is_leaf;
+            tail += 2 * (open & !is_leaf);
+        }
+        Accumulator sum;
+        std::fill_n(sums.kernel, leaf_size, 0.0);
+        LOWDIM_UNROLL for (int v = 0; v < vectors; ++v) {
+            sum.kernel[v] = 0.0f;
+            LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) {
+                sum.at[c][v] = Floats::load(targets.at[c] + v * lanes);
+                sum.force[c][v] = 0.0f;
+            }
+        }
+        for (Index i = 0; i < far_count; ++i)
+            sum.template add<true>(cells_[distant[i]].centre, 1, cells_[distant[i]].mass);
+        // A sum of this many leaves still keeps five digits in float.
+        constexpr Index leaves_per_flush = 32;
+        for (Index i = 0; i < near_count; ++i) {
+            const SplitTree::Node& node = tree_.nodes()[close[i]];
+            const float* const sources = leaves_[node.begin / leaf_size].at[0];
+            for (Index j = 0; j < node.end - node.begin; ++j)
+                sum.template add<false>(sources + j, leaf_size, 1);
+            if ((i + 1) % leaves_per_flush == 0) sum.flush(sums.kernel);
+        }
+        sum.flush(sums.kernel);
+        LOWDIM_UNROLL for (int v = 0; v < vectors; ++v) {
+            LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) sum.force[c][v].store(sums.force[c] +
+                                                                               v * lanes);
+        }
+        return far_count + near_count * leaf_size;
+    }
+
+    SplitTree tree_;
+    std::vector<Cell> cells_;
+    std::vector<Box> boxes_;
+    std::vector<Leaf> leaves_;
+};
+
+}  // namespace lowdim::detail

@@ -1,0 +1,219 @@
+// The monotone regression of ordinal MDS: the values closest to the current distances that keep
+// the order of the dissimilarities. The pairs are sorted once.
+#pragma once
+
+#include "lowdim/detail/pairwise/symmetric_tiles.hpp"
+#include "lowdim/detail/support/random.hpp"
+
+namespace lowdim::detail {
+
+/// What ordinal MDS does with equal dissimilarities.
+enum class Ties {
+    primary,    ///< They may get different distances.
+    secondary,  ///< They are fitted by one value.
+};
+
+/// A rising piecewise linear function through some knots, and proportional outside them.
+struct MonotoneMap {
+    Vector from, to;
+
+    bool is_sound() const {
+        return from.size() == to.size() && from.allFinite() && to.allFinite() &&
+               std::is_sorted(from.begin(), from.end());
+    }
+
+    double operator()(double x) const {
+        if (from.size() == 0) return x;
+        const Index i = std::lower_bound(from.begin(), from.end(), x) - from.begin();
+        if (i == 0 || i == from.size()) {
+            const Index end = std::min(i, from.size() - 1);
+            return from[end] > 0 ? to[end] * (x / from[end]) : to[end];
+        }
+        return std::lerp(to[i - 1], to[i], (x - from[i - 1]) / (from[i] - from[i - 1]));
+    }
+};
+
+class IsotonicFit {
+public:
+    static double bytes(Index n) { return 24 * square(double(n)) / 2; }
+
+    /// Deals the pairs with weight into buckets of dissimilarity, and sorts each. Equal values
+    /// share a bucket, so buckets can later be fitted side by side.
+    IsotonicFit(const SymmetricTiles& delta, const SymmetricTiles* weights, Ties ties,
+                const Context& context)
+        : ties_(ties) {
+        const Index n = delta.size();
+        // A bucket stays in the second-level cache.
+        constexpr Index pairs_per_bucket = 16384;
+        std::vector<double> borders(n * n / 2 / pairs_per_bucket);
+        Random random;
+        for (double& border : borders)
+            border =
+                delta(Index(random.uniform() * double(n)), Index(random.uniform() * double(n)));
+        std::ranges::sort(borders);
+        buckets_.resize(borders.size() + 1);
+        for (Id i = 0; i < n; ++i) {
+            context.poll();
+            for (Id j = 0; j < i; ++j)
+                if (const double weight = weights ? (*weights)(i, j) : 1; weight > 0)
+                    buckets_[rank_among(borders, delta(i, j))].pairs.push_back(
+                        {delta(i, j), weight, i, j});
+        }
+        std::erase_if(buckets_, [](const Bucket& bucket) { return bucket.pairs.empty(); });
+        parallel_for(context, std::ssize(buckets_), [&](Index b) {
+            buckets_[b].pairs.shrink_to_fit();
+            std::ranges::stable_sort(buckets_[b].pairs, {}, &Pair::delta);
+        });
+        for (Bucket& bucket : buckets_)
+            bucket.start = std::exchange(count_, count_ + std::ssize(bucket.pairs));
+    }
+
+    /// Sets the lower triangle of `targets` to the dissimilarities, with a weighted mean square
+    /// of 1.
+    void start(SymmetricTiles& targets, const Context& context) const {
+        const auto total = [&](auto term) {
+            return parallel_sum(context, std::ssize(buckets_), 1, [&](Range one) {
+                double sum = 0;
+                for (const Pair& pair : buckets_[one.begin].pairs) sum += pair.weight * term(pair);
+                return sum;
+            });
+        };
+        const double squares = total([](const Pair& pair) { return square(pair.delta); });
+        const double scale =
+            squares > 0 ? std::sqrt(total([](const Pair&) { return 1; }) / squares) : 0;
+        parallel_for(context, std::ssize(buckets_), [&](Index b) {
+            for (const Pair& pair : buckets_[b].pairs) targets(pair.i, pair.j) = scale * pair.delta;
+        });
+    }
+
+    /// Sets it to the fit to the distances of `y`, scaled likewise, or the map would shrink away.
+    void update(const Rows& y, SymmetricTiles& targets, const Context& context) {
+        parallel_for<std::vector<std::pair<double, Pair>>>(
+            context, std::ssize(buckets_),
+            [&](Index b, auto& scratch) { pool_bucket(buckets_[b], y, scratch); });
+        pools_.clear();
+        for (const Bucket& bucket : buckets_) {
+            context.poll();
+            for (const Pool& pool : bucket.pools) absorb(pools_, pool);
+        }
+        double squares = 0;
+        double weight = 0;
+        for (const Pool& pool : pools_) {
+            squares += pool.sum * pool.mean();
+            weight += pool.weight;
+        }
+        weight_ = weight;
+        scale_ = squares > 0 ? std::sqrt(weight / squares) : 0;
+        parallel_for(context, std::ssize(buckets_), [&](Index b) {
+            const Bucket& bucket = buckets_[b];
+            auto pool = pool_at(bucket.start);
+            for (Index p = 0, count = std::ssize(bucket.pairs); p < count; ++pool)
+                for (const double value = scale_ * pool->mean();
+                     p < std::min(count, pool->end - bucket.start); ++p)
+                    targets(bucket.pairs[p].i, bucket.pairs[p].j) = value;
+        });
+    }
+
+    /// The stress against the last fit itself, from the `stress` against the scaled fit t = s f.
+    /// The fit f is a projection of the distances, so the two differ by |t - f|^2.
+    double unscaled_stress(double stress) const {
+        return scale_ > 0 ? std::max(stress - weight_ * square(1 - 1 / scale_), 0.0) : 0;
+    }
+
+    /// The last fit as a function of the dissimilarity, sampled at even ranks.
+    MonotoneMap map() const {
+        std::vector<double> from, to;
+        // Each step between knots then spans a thousandth of the pairs.
+        constexpr Index most_knots = 1024;
+        const Index samples = std::min(count_, most_knots);
+        for (Index s = 0, repeats = 0; s < samples; ++s) {
+            const Index rank = s * (count_ - 1) / std::max<Index>(1, samples - 1);
+            const Bucket& bucket = std::ranges::upper_bound(buckets_, rank, {}, &Bucket::start)[-1];
+            const double delta = bucket.pairs[rank - bucket.start].delta;
+            if (from.empty() || delta > from.back()) {
+                from.push_back(delta);
+                to.push_back(0);
+                repeats = 0;
+            }
+            to.back() += (scale_ * pool_at(rank)->mean() - to.back()) / double(++repeats);
+        }
+        return {Vector::Map(from.data(), std::ssize(from)), Vector::Map(to.data(), std::ssize(to))};
+    }
+
+private:
+    struct Pair {
+        double delta, weight;
+        Id i, j;
+    };
+    /// Consecutive pairs that share one fitted value, up to the rank `end`.
+    struct Pool {
+        double sum, weight;
+        Index end;
+        double mean() const { return sum / weight; }
+    };
+    struct Bucket {
+        std::vector<Pair> pairs;
+        std::vector<Pool> pools;
+        Index start = 0;
+    };
+
+    /// A binary search without branches.
+    static Index rank_among(const std::vector<double>& sorted, double value) {
+        Index first = 0;
+        for (Index count = std::ssize(sorted); count > 0; count /= 2)
+            first += (sorted[first + count / 2] < value) * (count - count / 2);
+        return first;
+    }
+
+    /// Pools adjacent violators: `pool` swallows the pools before it until the means rise.
+    static LOWDIM_INLINE void absorb(std::vector<Pool>& pools, Pool pool) {
+        for (; !pools.empty() && pools.back().sum * pool.weight >= pool.sum * pools.back().weight;
+             pools.pop_back()) {
+            pool.sum += pools.back().sum;
+            pool.weight += pools.back().weight;
+        }
+        pools.push_back(pool);
+    }
+
+    std::vector<Pool>::const_iterator pool_at(Index rank) const {
+        return std::ranges::upper_bound(pools_, rank, {}, &Pool::end);
+    }
+
+    void pool_bucket(Bucket& bucket, const Rows& y,
+                     std::vector<std::pair<double, Pair>>& tied) const {
+        const auto value = [&](const Pair& pair) {
+            double squared = 0;
+            for (Index c = 0; c < y.cols(); ++c) squared += square(y(pair.i, c) - y(pair.j, c));
+            return std::sqrt(squared);
+        };
+        std::vector<Pair>& pairs = bucket.pairs;
+        bucket.pools.clear();
+        for (Index first = 0, last = 0; first < std::ssize(pairs); first = last) {
+            Pool pool{0, 0, 0};
+            for (; last < std::ssize(pairs) && pairs[last].delta == pairs[first].delta; ++last)
+                pool = {pool.sum + pairs[last].weight * value(pairs[last]),
+                        pool.weight + pairs[last].weight, bucket.start + last + 1};
+            if (ties_ == Ties::secondary || last == first + 1) {
+                absorb(bucket.pools, pool);
+                continue;
+            }
+            // The best order within a tie is that of the distances.
+            tied.clear();
+            for (Index p = first; p < last; ++p) tied.emplace_back(value(pairs[p]), pairs[p]);
+            std::ranges::stable_sort(tied, {}, &std::pair<double, Pair>::first);
+            for (Index p = first; const auto& [distance, pair] : tied) {
+                pairs[p++] = pair;
+                absorb(bucket.pools, {pair.weight * distance, pair.weight, bucket.start + p});
+            }
+        }
+    }
+
+    Ties ties_;
+    std::vector<Bucket> buckets_;
+    std::vector<Pool> pools_;
+    Index count_ = 0;
+    double scale_ = 1;
+    double weight_ = 0;
+};
+
+}  // namespace lowdim::detail

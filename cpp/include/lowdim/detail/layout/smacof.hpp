@@ -1,0 +1,175 @@
+// SMACOF: minimises the stress, the sum over pairs of w_ij (|y_i - y_j| - target_ij)^2.
+#pragma once
+
+#include "lowdim/detail/dense/cholesky.hpp"
+#include "lowdim/detail/graph/components.hpp"
+#include "lowdim/detail/layout/isotonic.hpp"
+#include "lowdim/detail/layout/pair_forces.hpp"
+
+namespace lowdim::detail {
+
+struct SmacofOptions {
+    /// Fit only the order of the dissimilarities (non-metric MDS).
+    bool ordinal = false;
+    Ties ties = Ties::secondary;
+    Index max_iter = 300;
+    /// Stop when a plain step lowers the stress by less than this share of the squared distances.
+    double eps = 1e-6;
+    /// Called after each step, with its number from 1 and the stress.
+    Callback<void(Index, double)> on_step = {};
+};
+
+struct SmacofResult {
+    Rows points;
+    double stress = 0;
+    /// Kruskal's Stress-1: the root of the stress over the sum of the squared distances. In ordinal
+    /// MDS it is taken against the monotone fit itself, before that is scaled.
+    double normalized_stress = 0;
+    Index iterations = 0;
+    bool converged = false;
+    /// From dissimilarities to target distances. Empty, so the identity, in metric MDS.
+    MonotoneMap disparities = {};
+};
+
+class Smacof {
+public:
+    /// Ordinal MDS overwrites `delta` with its targets. `weights`, if any, must connect all points.
+    /// Each group of `twins`, if they are given, starts in one place.
+    Smacof(SymmetricTiles& delta, const SymmetricTiles* weights, Components twins,
+           const SmacofOptions& options, const Context& context)
+        : targets_(delta), weights_(weights), twins_(std::move(twins)), options_(options) {
+        if (options.ordinal) isotonic_.emplace(delta, weights, options.ties, context);
+        if (weights) factorize_laplacian(context);
+    }
+
+    /// The Guttman transform G(Y) never raises the stress. Each step first tries to go further,
+    /// along G's last change with Nesterov's momentum, and keeps that only if the stress falls.
+    SmacofResult run(Rows start, const Context& context) {
+        if (isotonic_) isotonic_->start(targets_, context);
+        unite_twins(start);
+        State now = transform(std::move(start), context);
+        Rows last_image = now.image;
+        SmacofResult result;
+        for (Index streak = 0; result.iterations < options_.max_iter && !result.converged;) {
+            const Context step = context.at(double(result.iterations) / double(options_.max_iter));
+            const double momentum = double(streak) / double(streak + 2);
+            State next = evaluate(now.image + momentum * (now.image - last_image), step);
+            if (streak > 0 && !(next.stress <= now.stress)) {
+                next = evaluate(now.image, step);
+                streak = 0;
+            }
+            const bool stalled =
+                ++result.iterations > 1 && now.stress - next.stress <= options_.eps * next.squares;
+            // A step with momentum can gain little by overshooting; only a plain one shows the end.
+            result.converged = stalled && streak == 0 && options_.eps > 0;
+            streak = stalled || result.iterations == 1 ? 0 : streak + 1;
+            last_image = std::exchange(now, std::move(next)).image;
+            if (options_.on_step) options_.on_step(result.iterations, now.stress);
+        }
+        result.points = std::move(now.points);
+        result.stress = now.stress;
+        const double misfit = isotonic_ ? isotonic_->unscaled_stress(now.stress) : now.stress;
+        result.normalized_stress = now.squares > 0 ? std::sqrt(misfit / now.squares) : 0;
+        if (isotonic_) result.disparities = isotonic_->map();
+        return result;
+    }
+
+private:
+    struct State {
+        Rows points, image;  // Y and G(Y)
+        double stress, squares;
+    };
+
+    State evaluate(Rows y, const Context& context) {
+        if (isotonic_) isotonic_->update(y, targets_, context);
+        return transform(std::move(y), context);
+    }
+
+    /// G(Y) = V^+ B Y, where (B Y)_i = sum_j w_ij target_ij (y_i - y_j) / d_ij and V is the
+    /// Laplacian of the weights. Without weights V^+ is 1 / n.
+    State transform(Rows y, const Context& context) const {
+        PairForces sums = pair_forces(targets_, y, context, [&](const Tile& tile) {
+            const double* const weights = weights_ ? weights_->tile_like(tile).values : nullptr;
+            return [targets = tile.values, weights](Index at, Doubles squared) -> PairTerms {
+                const Doubles target = Doubles::load(targets + at);
+                const Doubles d = sqrt(squared);
+                const PairTerms plain{(0.0 < d) & (target / d), (d - target) * (d - target),
+                                      squared};
+                if (!weights) return plain;
+                const Doubles w = Doubles::load(weights + at);
+                return {w * plain.coefficient, w * plain.first, w * plain.second};
+            };
+        });
+        if (weights_) {
+            cholesky_solve(laplacian_, sums.forces, context);
+        } else {
+            sums.forces /= double(y.rows());
+            // Under equal weights this is the best step that keeps twins together.
+            unite_twins(sums.forces);
+        }
+        return {std::move(y), std::move(sums.forces), sums.first, sums.second};
+    }
+
+    void unite_twins(Rows& y) const {
+        if (twins_.count == 0 || twins_.count == y.rows()) return;
+        Rows sums = Rows::Zero(twins_.count, y.cols());
+        Vector sizes = Vector::Zero(twins_.count);
+        for (Index i = 0; i < y.rows(); ++i) {
+            sums.row(twins_.labels[i]) += y.row(i);
+            ++sizes[twins_.labels[i]];
+        }
+        for (Index i = 0; i < y.rows(); ++i)
+            y.row(i) = sums.row(twins_.labels[i]) / sizes[twins_.labels[i]];
+    }
+
+    /// Adding a constant to V makes it definite, and changes nothing on centred vectors.
+    void factorize_laplacian(const Context& context) {
+        const Index n = targets_.size();
+        laplacian_ = uninitialized<Rows>(n, n);
+        parallel_ranges(context, n, long_rows_per_task, [&](Range rows) {
+            for (Index i = rows.begin; i < rows.end; ++i) {
+                for (Index j = 0; j < n; ++j) laplacian_(i, j) = i == j ? 0 : -(*weights_)(i, j);
+                laplacian_(i, i) = -laplacian_.row(i).sum();
+            }
+        });
+        laplacian_.array() += laplacian_.trace() / square(double(n));
+        require(cholesky(laplacian_, context),
+                "the weights barely connect the points, so their places are undetermined");
+    }
+
+    SymmetricTiles& targets_;
+    const SymmetricTiles* weights_;
+    Components twins_;
+    const SmacofOptions& options_;
+    std::optional<IsotonicFit> isotonic_;
+    Rows laplacian_;
+};
+
+/// The place that minimises one new point's stress against fixed `points`, by the same
+/// majorisation. `targets` has its distance to each of them, or NaN where that is unknown.
+inline Vector place_by_stress(const Columns& points, const Vector& targets) {
+    const Eigen::ArrayXd known = (targets.array() == targets.array()).cast<double>();
+    const Eigen::ArrayXd wanted = (known > 0).select(targets, 0.0);
+    const Vector centre = points.transpose() * known.matrix() / known.sum();
+    Index nearest = 0;
+    (known > 0).select(targets, infinity).minCoeff(&nearest);
+    Vector y = points.row(nearest);
+    Eigen::ArrayXd pull(points.rows());
+    // As many steps as a fit takes at most, or until the place has settled to nine digits.
+    constexpr int most_steps = 300;
+    constexpr double settled = 1e-9;
+    for (int step = 0; step < most_steps; ++step) {
+        pull.setZero();
+        for (Index c = 0; c < y.size(); ++c) pull += (y[c] - points.col(c).array()).square();
+        pull = (pull > 0).select(wanted / pull.sqrt(), 0.0);
+        Vector next = centre;
+        for (Index c = 0; c < y.size(); ++c)
+            next[c] += (pull * (y[c] - points.col(c).array())).sum() / known.sum();
+        const double moved = (next - y).norm();
+        y = next;
+        if (moved <= settled * wanted.sum() / known.sum()) break;
+    }
+    return y;
+}
+
+}  // namespace lowdim::detail

@@ -1,0 +1,270 @@
+// The definitions for search.hpp.
+#pragma once
+
+#include <atomic>
+
+#include "lowdim/detail/neighbors/kd_tree.hpp"
+#include "lowdim/detail/neighbors/search.hpp"
+#include "lowdim/detail/neighbors/tiled_search.hpp"
+#include "lowdim/detail/pairwise/difference_rules.hpp"
+#include "lowdim/detail/support/matching.hpp"
+
+namespace lowdim {
+namespace detail {
+
+inline void search_pairs(const Pairs& pairs, bool self, Neighborhood wanted,
+                         const NeighborSink& sink, const Context& context) {
+    for_each_strip(pairs, context, [&](Range rows, ConstView strip) {
+        Collector found;
+        for (Index i = rows.begin; i < rows.end; ++i) {
+            const double* const row = strip.row(i - rows.begin);
+            found.reset(wanted);
+            for (Id j = 0; j < strip.cols; ++j)
+                if (row[j] <= found.worst().distance && !(self && j == i)) found.offer({row[j], j});
+            sink(i, found.result());
+        }
+    });
+}
+
+/// For symmetric pairs that are dear: each is made once, and offered to both its rows.
+inline void search_triangle(const Pairs& pairs, Neighborhood wanted, const NeighborSink& sink,
+                            const Context& context) {
+    constexpr Index side = 2 * tile_size;
+    std::vector<Collector> found(pairs.rows);
+    for (Collector& own : found) own.reset(wanted);
+    Buffer<double> scratch;
+    for (Index down = 0; down < ceil_div(pairs.rows, side); ++down)
+        for (Index across = 0; across <= down; ++across) {
+            const Range r = piece(down, side, pairs.rows);
+            const Range c = piece(across, side, pairs.rows);
+            context.at(square(double(r.begin) / double(pairs.rows)));
+            const View<double> tile = scratch.shaped(r.size(), c.size());
+            pairs.fill(r, c, tile);
+            for (Index i = r.begin; i < r.end; ++i)
+                for (Index j = c.begin; j < std::min(i, c.end); ++j) {
+                    found[i].offer({tile(i - r.begin, j - c.begin), Id(j)});
+                    found[j].offer({tile(i - r.begin, j - c.begin), Id(i)});
+                }
+        }
+    for (Index i = 0; i < pairs.rows; ++i) sink(i, std::exchange(found[i], {}).result());
+}
+
+/// In a sparse matrix of distances, only the stored entries are candidates.
+inline void search_stored(const Search& search, Neighborhood wanted, const NeighborSink& sink,
+                          const Context& context) {
+    const Data& sought = search.sought();
+    const bool among = sought.rows() == sought.cols() && same_values(sought, search.training);
+    const Data given = among ? graph_with_both_triangles(sought, context) : sought;
+    const SparseView graph = *given.sparse();
+    const DistanceCleaner clean = graph_cleaner(graph);
+    if (among) clean.require_squarable();
+    parallel_ranges<Collector>(context, graph.rows, lists_per_task,
+                               [&](Range rows, Collector& found) {
+                                   for (Index i = rows.begin; i < rows.end; ++i) {
+                                       found.reset(wanted);
+                                       if (among && !search.is_self()) found.offer({0, Id(i)});
+                                       for (Index e = graph.starts[i]; e < graph.starts[i + 1]; ++e)
+                                           if (const Id j = graph.indices[e]; !(among && j == i))
+                                               found.offer({clean(graph.values[e], i, j), j});
+                                       sink(i, found.result());
+                                   }
+                               });
+}
+
+template <class Found, class Rule, class Wanted>
+void search_tree(const Search& search, Rule rule, Wanted wanted, const NeighborSink& sink,
+                 const Context& context) {
+    const KdTree tree(search.training, context);
+    parallel_ranges<Found>(context.main_loop(), search.sought().rows(), 4 * KdTree::leaf_size,
+                           [&](Range part, Found& found) {
+                               Buffer<double> scratch;
+                               std::vector<Id> leaves;
+                               for (Index i = part.begin; i < part.end; ++i) {
+                                   const Id row = search.is_self() ? tree.order()[i] : Id(i);
+                                   const double* const query = search.sought().row(row, scratch);
+                                   found.reset(wanted);
+                                   // Within a fixed radius, the points of a leaf can share one walk
+                                   // through the tree.
+                                   if (const double radius = found.worst().distance;
+                                       search.is_self() && radius < infinity) {
+                                       if (i % KdTree::leaf_size == 0)
+                                           tree.leaves_within(i, radius, rule, leaves);
+                                       tree.search_leaves(query, row, rule, found, leaves);
+                                   } else {
+                                       tree.search(query, search.is_self() ? row : -1, rule, found);
+                                   }
+                                   sink(row, found.result());
+                               }
+                           });
+}
+
+template <class Rule>
+void search_tree(const Search& search, Rule rule, Neighborhood wanted, const NeighborSink& sink,
+                 const Context& context) {
+    // Past this, keeping a list in order costs more than selecting from a pile.
+    constexpr Index longest_insertion = 128;
+    if (wanted.k <= longest_insertion && wanted.radius == infinity)
+        return search_tree<NearestSet>(search, rule, wanted.k, sink, context);
+    search_tree<Collector>(search, rule, wanted, sink, context);
+}
+
+/// A sink for squared Euclidean distances, which passes on those that `convert` keeps in reach.
+template <class Convert>
+NeighborSink converting(const NeighborSink& sink, double radius, Convert convert) {
+    return [&sink, radius, convert](Index row, std::vector<Candidate> found) {
+        for (Candidate& candidate : found) candidate.distance = convert(candidate.distance);
+        while (!found.empty() && found.back().distance > radius) found.pop_back();
+        sink(row, found);
+    };
+}
+
+LOWDIM_DEFINE void search_squared(const Search& search, Neighborhood wanted,
+                                  const NeighborSink& sink, const Context& context) {
+    const Data& x = search.training;
+    if (x.cols() <= tree_dimensions)
+        return search_tree(search, SquaredRule(), wanted, sink, context);
+    // With fewer rows per neighbour, bounds rule out too few to repay measuring the rest twice.
+    constexpr Index bounded_rows_per_neighbor = 8;
+    if (wanted.radius < infinity || bounded_rows_per_neighbor * wanted.k > x.rows() ||
+        both_very_sparse(x, search.sought(), sparse_for_products))
+        return search_pairs(squared_distances(search.sought(), x), search.is_self(), wanted, sink,
+                            context);
+    tiled_search(BlockedSearch(search, context), wanted.k, sink, context);
+}
+
+LOWDIM_DEFINE void find_neighbors(const Search& search, Neighborhood wanted, const Metric& metric,
+                                  const NeighborSink& sink, const Context& context) {
+    const Data& x = search.training;
+    const Data& sought = search.sought();
+    const MetricKind kind = metric.resolved();
+    const double radius = wanted.radius;
+    const double margin = 1 + 4 * epsilon;
+    if (kind == MetricKind::precomputed) {
+        if (search.is_self()) require_square(x, "distance");
+        if (sought.sparse()) return search_stored(search, wanted, sink, context);
+    }
+    if (kind == MetricKind::custom && search.is_self())
+        return search_triangle(distances(x, metric, context), wanted, sink, context);
+    // An index does not repay its building for a handful of rows.
+    constexpr Index few_rows = 64;
+    if (sought.rows() >= few_rows) {
+        const auto root = [](double squared) { return std::sqrt(squared); };
+        if (kind == MetricKind::sqeuclidean) return search_squared(search, wanted, sink, context);
+        if (kind == MetricKind::euclidean)
+            return search_squared(search, {wanted.k, square(radius) * margin},
+                                  converting(sink, radius, root), context);
+        if (kind == MetricKind::manhattan && x.cols() <= tree_dimensions)
+            return search_tree(search, AbsoluteRule(), wanted, sink, context);
+        if (kind == MetricKind::chebyshev && x.cols() <= tree_dimensions)
+            return search_tree(search, LargestRule(), wanted, sink, context);
+        if (kind == MetricKind::cosine || kind == MetricKind::correlation) {
+            const UnitRows training = unit_rows(x, kind == MetricKind::correlation, context);
+            const UnitRows queries =
+                search.is_self() ? training
+                                 : unit_rows(sought, kind == MetricKind::correlation, context);
+            if (training.is_zero.isZero() && queries.is_zero.isZero())
+                return search_squared(
+                    {training.rows, search.is_self() ? nullptr : &queries.rows},
+                    {wanted.k, 2 * radius},
+                    converting(sink, radius, [](double squared) { return squared / 2; }), context);
+        }
+    }
+    search_pairs(distances(sought, x, metric, context), search.is_self(), wanted, sink, context);
+}
+
+LOWDIM_DEFINE void check_neighborhood(const Search& search, Neighborhood wanted, bool by_count) {
+    const Index n = search.training.rows();
+    require(wanted.radius >= 0, "radius must be at least 0, not ", wanted.radius);
+    if (!by_count) return;
+    require(wanted.k >= 1, "n_neighbors must be at least 1, not ", wanted.k);
+    require(wanted.k <= n - search.is_self(), "Expected n_neighbors ",
+            search.is_self() ? "<" : "<=", " n_samples, but n_samples = ", n,
+            ", n_neighbors = ", wanted.k);
+    require_memory(32 * double(search.sought().rows()) * double(wanted.k), "The neighbour search",
+                   "Ask for fewer neighbours.");
+}
+
+LOWDIM_DEFINE Search checked_search(const Data& x, const Data* queries, const Metric& metric,
+                                    const Context& context) {
+    if (queries)
+        check_queries(x, *queries, metric, context, "queries");
+    else
+        check_samples(x, metric, context);
+    return {x, queries};
+}
+
+LOWDIM_DEFINE Neighbors nearest_neighbors(const Search& search, Index k, const Metric& metric,
+                                          const Context& context) {
+    check_neighborhood(search, {.k = k}, true);
+    Neighbors result = room_for_neighbors(search.sought().rows(), k);
+    // A sparse precomputed row can have too few.
+    std::vector<Id> counts(search.sought().rows());
+    const auto write = [&](Index row, const std::vector<Candidate>& found) {
+        counts[row] = Id(found.size());
+        if (counts[row] == k) set_neighbors(result, row, found);
+    };
+    find_neighbors(search, {.k = k}, metric, write, context.phase("neighbors"));
+    const auto fewest = std::ranges::min_element(counts);
+    const int itself = search.is_self();
+    require(*fewest == k, k + itself,
+            " neighbors per samples are required, but some samples have only ", *fewest + itself,
+            itself ? ", counting themselves" : "", ": see row ", fewest - counts.begin());
+    return result;
+}
+
+LOWDIM_DEFINE Sparse neighbor_lists(const Search& search, Neighborhood wanted, const Metric& metric,
+                                    const Context& context) {
+    check_neighborhood(search, wanted, wanted.k != Neighborhood().k);
+    std::vector<std::vector<Candidate>> rows(search.sought().rows());
+    // The size of a radius graph shows only as it is found, so the memory is asked for in steps,
+    // with room for the copy below and for the transposes that graphs take.
+    constexpr Index entries_per_check = 1 << 22;
+    std::atomic<Index> total = 0;
+    const auto keep = [&](Index row, const std::vector<Candidate>& found) {
+        const Index before = total.fetch_add(std::ssize(found));
+        const Index after = before + std::ssize(found);
+        if (after / entries_per_check > before / entries_per_check)
+            require_memory(3 * Sparse::entry_bytes * double(after), "The neighbour graph",
+                           "Use a smaller radius.");
+        rows[row] = found;
+    };
+    find_neighbors(search, wanted, metric, keep, context.phase("neighbors"));
+    Sparse lists{search.training.rows()};
+    lists.reserve(total);
+    for (std::vector<Candidate>& row : rows) {
+        poll_now_and_then(context, lists.rows());
+        for (const Candidate candidate : std::exchange(row, {}))
+            lists.add(candidate.id, candidate.distance);
+        lists.end_row();
+    }
+    return lists;
+}
+
+}  // namespace detail
+
+LOWDIM_DEFINE Neighbors knn(const Data& x, Index k, const Metric& metric, const Context& context) {
+    using namespace detail;
+    return nearest_neighbors(checked_search(x, nullptr, metric, context), k, metric, context);
+}
+
+LOWDIM_DEFINE Neighbors knn(const Data& x, const Data& queries, Index k, const Metric& metric,
+                            const Context& context) {
+    using namespace detail;
+    return nearest_neighbors(checked_search(x, &queries, metric, context), k, metric, context);
+}
+
+LOWDIM_DEFINE Sparse radius_neighbors(const Data& x, double radius, const Metric& metric,
+                                      const Context& context) {
+    using namespace detail;
+    return neighbor_lists(checked_search(x, nullptr, metric, context), {.radius = radius}, metric,
+                          context);
+}
+
+LOWDIM_DEFINE Sparse radius_neighbors(const Data& x, const Data& queries, double radius,
+                                      const Metric& metric, const Context& context) {
+    using namespace detail;
+    return neighbor_lists(checked_search(x, &queries, metric, context), {.radius = radius}, metric,
+                          context);
+}
+
+}  // namespace lowdim

@@ -1,0 +1,174 @@
+// The definitions for metrics.hpp.
+#pragma once
+
+#include "lowdim/detail/pairwise/accumulated_pairs.hpp"
+#include "lowdim/detail/pairwise/difference_rules.hpp"
+#include "lowdim/detail/pairwise/function_pairs.hpp"
+#include "lowdim/detail/pairwise/metrics.hpp"
+#include "lowdim/detail/pairwise/sparse_pairs.hpp"
+#include "lowdim/detail/support/matching.hpp"
+
+namespace lowdim {
+namespace detail {
+
+template <class Rule>
+Pairs difference_pairs(const Data& a, const Data& b, Rule rule) {
+    return both_very_sparse(a, b, sparse_for_merges) ? merged_pairs(a, b, rule)
+                                                     : accumulated_pairs(a, b, rule);
+}
+
+/// Each pair is scaled by its largest difference, so that no exponent overflows.
+inline Pairs minkowski_pairs(const Data& a, const Data& b, double p) {
+    const int whole = p == std::floor(p) && p <= highest_whole_power ? int(p) : 0;
+    Pairs largest = difference_pairs(a, b, LargestRule());
+    constexpr double whole_power_cost = 40;
+    constexpr double real_power_cost = 300;
+    largest.cost = (whole ? whole_power_cost : real_power_cost) * double(a.cols());
+    return largest.then([a, b, p, whole](Range r, Range c, View<double> out) {
+        Buffer<double> left, right;
+        const ConstView x = a.block(r, {0, a.cols()}, left);
+        const ConstView y = b.block(c, {0, a.cols()}, right);
+        Vector gaps = Vector::Zero(round_up(a.cols(), Doubles::size));
+        for (Index i = 0; i < out.rows; ++i)
+            for (Index j = 0; j < out.cols; ++j) {
+                if (out(i, j) == 0) continue;
+                for (Index f = 0; f < x.cols; ++f) gaps[f] = std::abs(x.row(i)[f] - y.row(j)[f]);
+                Doubles sum = 0.0;
+                for (Index f = 0; f < gaps.size(); f += Doubles::size) {
+                    const Doubles share = Doubles::load(&gaps[f]) / out(i, j);
+                    sum += whole ? whole_power(share, whole) : (0.0 < share) & exp(p * log(share));
+                }
+                out(i, j) *= std::pow(sum.sum(), 1 / p);
+            }
+    });
+}
+
+/// A user's distances, checked. Formulas such as 1 - cos can round to just below zero, and those
+/// such as Bray-Curtis are 0 / 0 between an empty row and itself, which `are_equal(i, j)` excuses.
+template <class AreEqual>
+Pairs checked_distances(const Pairs& pairs, AreEqual are_equal) {
+    constexpr double rounding_below_zero = 1e-6;
+    return pairs.then([are_equal](Range r, Range c, View<double> out) {
+        for (Index i = 0; i < out.rows; ++i)
+            for (Index j = 0; j < out.cols; ++j) {
+                double& value = out(i, j);
+                if (value >= 0 && value < infinity) continue;
+                require((value < 0 && value >= -rounding_below_zero) ||
+                            are_equal(r.begin + i, c.begin + j),
+                        "All distances should be positive and finite, so the metric given is not "
+                        "valid: the pair (",
+                        r.begin + i, ", ", c.begin + j, ") has ", value);
+                value = 0;
+            }
+    });
+}
+
+LOWDIM_DEFINE Pairs squared_distances(const Data& a, const Data& b) {
+    return both_very_sparse(a, b, sparse_for_products)
+               ? sparse_squared_distances(a, b, SquaredRule())
+               : accumulated_pairs(a, b, SquaredRule());
+}
+
+LOWDIM_DEFINE Pairs cosine_distances(const UnitRows& a, const UnitRows& b) {
+    return squared_distances(a.rows, b.rows)
+        .then([left = a.is_zero, right = b.is_zero](Range r, Range c, View<double> out) {
+            for (Index i = 0; i < out.rows; ++i)
+                for (Index j = 0; j < out.cols; ++j)
+                    out(i, j) = left[r.begin + i] + right[c.begin + j] > 0 ? 1 : out(i, j) / 2;
+        });
+}
+
+LOWDIM_DEFINE Pairs distances(const Data& a, const Data& b, const Metric& metric,
+                              const Context& context) {
+    switch (const MetricKind kind = metric.resolved()) {
+        case MetricKind::euclidean:
+            return squared_distances(a, b).mapped([](Doubles x) { return sqrt(x); });
+        case MetricKind::sqeuclidean:
+            return squared_distances(a, b);
+        case MetricKind::manhattan:
+            return difference_pairs(a, b, AbsoluteRule());
+        case MetricKind::chebyshev:
+            return difference_pairs(a, b, LargestRule());
+        case MetricKind::minkowski:
+            return checked(minkowski_pairs(a, b, metric.p), 0, "The Minkowski distance overflows");
+        case MetricKind::cosine:
+        case MetricKind::correlation: {
+            const bool centre = kind == MetricKind::correlation;
+            const UnitRows left = unit_rows(a, centre, context);
+            return cosine_distances(left, &a == &b ? left : unit_rows(b, centre, context));
+        }
+        case MetricKind::precomputed:
+            return given_from(a, b);
+        case MetricKind::custom:
+            break;
+    }
+    return checked_distances(custom_pairs(a, b, metric.function),
+                             [a, b](Index i, Index j) { return same_row(a, i, b, j); });
+}
+
+LOWDIM_DEFINE Pairs distances(const Data& x, const Metric& metric, const Context& context) {
+    if (metric.kind == MetricKind::precomputed) return given_among(x);
+    if (metric.kind != MetricKind::custom)
+        return with_zero_diagonal(distances(x, x, metric, context));
+    return checked_distances(metric.whole_blocks
+                                 ? with_zero_diagonal(custom_pairs(x, x, metric.function))
+                                 : custom_pairs_among(x, metric.function, Diagonal::zero),
+                             [](Index, Index) { return false; });
+}
+
+LOWDIM_DEFINE Measured measured_once(const Data& x, const Metric& metric, const Context& context) {
+    if (metric.kind != MetricKind::custom || 8 * square(double(x.rows())) > most_stored_distances)
+        return {x, metric};
+    const Context phase = context.phase("distances");
+    return {Data::owning(to_matrix<double>(distances(x, metric, phase), true, phase)),
+            {MetricKind::precomputed}};
+}
+
+LOWDIM_DEFINE Index query_width(const Data& training, const Metric& metric) {
+    return metric.kind == MetricKind::precomputed ? training.rows() : training.cols();
+}
+
+LOWDIM_DEFINE void check_samples(const Data& x, const Metric& metric, const Context& context,
+                                 const char* name) {
+    if (metric.kind == MetricKind::precomputed) return check_shape(x, name);
+    if (metric.takes_nan) return check_rows_with_gaps(x, context, name);
+    check_samples(x, context, name);
+}
+
+LOWDIM_DEFINE void check_queries(const Data& training, const Data& queries, const Metric& metric,
+                                 const Context& context, const char* name) {
+    check_samples(training, metric, context, "the training data");
+    check_width(queries, query_width(training, metric), name);
+    if (metric.kind == MetricKind::precomputed || metric.takes_nan)
+        return check_samples(queries, metric, context, name);
+    check_rows(queries, training.cols(), context, name);
+}
+
+}  // namespace detail
+
+LOWDIM_DEFINE MetricKind Metric::resolved() const {
+    using namespace detail;
+    if (kind != MetricKind::minkowski) return kind;
+    require(p > 0, "p must be greater than 0, not ", p);
+    if (p == 1) return MetricKind::manhattan;
+    return p == 2 ? MetricKind::euclidean : p == infinity ? MetricKind::chebyshev : kind;
+}
+
+template <class T>
+Matrix<T> distance_matrix(const Data& x, const Metric& metric, const Context& context) {
+    using namespace detail;
+    check_samples(x, metric, context);
+    return to_matrix<T>(distances(x, metric, context), true, context.phase("distances"));
+}
+
+template <class T>
+Matrix<T> distance_matrix(const Data& x, const Data& y, const Metric& metric,
+                          const Context& context) {
+    using namespace detail;
+    check_samples(x, metric, context);
+    if (metric.kind != MetricKind::precomputed) check_queries(x, y, metric, context, "Y");
+    check_width(y, x.cols(), "Y");
+    return to_matrix<T>(distances(x, y, metric, context), false, context.phase("distances"));
+}
+
+}  // namespace lowdim

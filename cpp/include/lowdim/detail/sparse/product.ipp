@@ -1,0 +1,26 @@
+// The definitions for product.hpp.
+#pragma once
+
+#include "lowdim/detail/sparse/product.hpp"
+
+namespace lowdim::detail {
+
+LOWDIM_DEFINE Rows padded_to_lanes(ConstView b) {
+    Rows padded = zeros<Rows>(b.rows, round_up(b.cols, Doubles::size));
+    padded.leftCols(b.cols) = b.map();
+    return padded;
+}
+
+LOWDIM_DEFINE Rows product(SparseView a, ConstView b, const Context& context) {
+    const Rows padded = padded_to_lanes(b);
+    auto c = uninitialized<Rows>(a.rows, padded.cols());
+    const Index grain = grain_for((1 + a.entries() / std::max<Index>(1, a.rows)) * b.cols / 2);
+    parallel_ranges(context, a.rows, grain, [&](Range rows) {
+        for (Index i = rows.begin; i < rows.end; ++i)
+            sparse_row_times(a, i, padded, c.data() + i * c.cols());
+    });
+    if (c.cols() == b.cols) return c;
+    return c.leftCols(b.cols);
+}
+
+}  // namespace lowdim::detail

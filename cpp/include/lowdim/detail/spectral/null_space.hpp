@@ -1,0 +1,236 @@
+// The smallest eigenpairs of M = B^T B, for a sparse B whose rows sum to zero, leaving out the
+// constant vector. Both iterative routes hand the Krylov solver a function of M that makes the
+// smallest eigenvalues the largest.
+#pragma once
+
+#include "lowdim/detail/dense/householder.hpp"
+#include "lowdim/detail/dense/krylov.hpp"
+#include "lowdim/detail/sparse/cholesky.hpp"
+#include "lowdim/detail/sparse/product.hpp"
+#include "lowdim/detail/support/csr.hpp"
+
+namespace lowdim::detail {
+
+enum class NullSpaceSolver {
+    automatic,   ///< The factorisation where it stays sparse, else the polynomial.
+    cholesky,    ///< Shift-invert on a sparse factor. Fast on low-dimensional manifolds.
+    polynomial,  ///< A Chebyshev filter. Needs no fill, but many steps if eigenvalues are tiny.
+    dense,       ///< The full matrix: n^3 work.
+};
+
+inline void require_dense_null_space(Index n, Index k) {
+    require_memory(symmetric_eigen_bytes(n, k), message("The dense solver on ", n, " rows"),
+                   "Use eigen_solver='auto', or fit on a sample of landmark rows.");
+}
+
+/// About the work per stored entry, in operations of a matrix product: of the two triangular
+/// solves, of a sparse product, and of a step of the filter.
+inline constexpr double solve_cost = 20;
+inline constexpr double sparse_product_cost = 12;
+inline constexpr double filter_cost = 16;
+
+class NullSpace {
+public:
+    NullSpace(SparseView b, Index k, const KrylovOptions& options, const Context& context)
+        : b_(b),
+          transposed_(transpose(b, context)),
+          n_(b.cols),
+          k_(k),
+          options_(options),
+          context_(context) {
+        form_product();
+    }
+
+    /// The Ritz pairs of M, ascending, within the span of some vectors. Going through B keeps tiny
+    /// eigenvalues accurate and positive.
+    Eigenpairs ritz_pairs(const Columns& vectors) const {
+        const Columns basis = orthonormalized(centered(vectors), context_);
+        const Rows image = product(b_, basis, context_);
+        const Eigenpairs pairs =
+            symmetric_eigen(-product<Columns>(image.transpose(), image, context_), k_, context_);
+        return {pairs.values.cwiseAbs(), product<Columns>(basis, pairs.vectors, context_)};
+    }
+
+    Columns by_dense() const {
+        require_dense_null_space(n_, k_);
+        // The constant vector is moved to the far end of the spectrum.
+        Columns negated = uninitialized<Columns>(n_, n_);
+        parallel_ranges(context_, n_, problems_per_task, [&](Range cols) {
+            for (Index j = cols.begin; j < cols.end; ++j) {
+                negated.col(j).setConstant(-2 * bound_ / double(n_));
+                for (Index e = m_.starts[j]; e < m_.starts[j + 1]; ++e)
+                    negated(m_.indices[e], j) -= m_.values[e];
+            }
+        });
+        return symmetric_eigen(std::move(negated), k_, context_.phase("eigenvectors")).vectors;
+    }
+
+    FactorStructure analyze() const { return analyze_pattern(m_, context_.phase("ordering")); }
+
+    /// M is singular, so it is shifted by as little as its rounding allows.
+    Columns by_cholesky(FactorStructure structure) const {
+        require_memory(8 * double(structure.entries), "The sparse factorisation", use_landmarks);
+        const double cost = solve_cost * double(structure.entries);
+        SparseCholesky factor(std::move(structure));
+        // Each failure costs a factorisation, and a larger shift only a few more steps.
+        constexpr double shift_growth = 8;
+        for (double shift = epsilon * bound_;
+             !factor.factorize(m_, shift, context_.phase("factorisation")); shift *= shift_growth)
+            if (!(shift < bound_)) throw NotConverged("the alignment matrix cannot be factorised");
+        const auto apply = [&](const Rows& x, const Context& c) {
+            return centered(factor.solve(centered(x), c));
+        };
+        return converged_krylov({n_, apply, cost}, k_, options_, context_.phase("eigenvectors"))
+            .vectors;
+    }
+
+    /// The Chebyshev polynomial that stays within [-1, 1] on [cut, top] and rises steeply below.
+    /// Ritz values bound the wanted eigenvalues from above, so each round can lower the cut safely.
+    std::optional<Columns> by_polynomial(double budget) const {
+        const Context phase = context_.phase("eigenvectors");
+        const SymmetricOperator plain{
+            n_, [&](const Rows& x, const Context& c) { return product(m_, x, c); },
+            sparse_product_cost * double(m_.starts.back())};
+        // The filter would blow up an eigenvalue above `top`, so a rough estimate gets a wide
+        // margin.
+        constexpr double rough = 1e-4;
+        constexpr double margin = 1.02;
+        const double top =
+            margin * converged_krylov(plain, 1, {.tolerance = rough}, phase).values[0];
+        const double step_cost =
+            filter_cost * double(std::min(2 * b_.entries(), m_.starts.back()) + 4 * n_);
+        const double width = double(krylov_block(k_));
+        KrylovOptions options = options_;
+        options.max_restarts = 0;
+        for (double cut = top / 2; cut > epsilon * top;) {
+            const Index degree = Index(std::sqrt(top / cut)) | 1;
+            const double cost = step_cost * double(degree);
+            // No round converges in fewer.
+            constexpr double fewest_steps = 10;
+            if (fewest_steps * width * cost > budget) break;
+            const auto apply = [&](const Rows& x, const Context& c) {
+                return filtered(x, cut, top, degree, c);
+            };
+            options.max_cost = budget;
+            const KrylovResult result = try_krylov({n_, apply, cost}, k_, options, phase);
+            if (result.converged) return result.vectors;
+            if (options.max_restarts > 0) break;
+            budget -= double(result.steps) * width * cost;
+            const double next = 2 * ritz_pairs(result.vectors).values[k_ - 1];
+            if (next > cut / 2) options.max_restarts = options_.max_restarts;
+            cut = std::min(cut, next);
+        }
+        return {};
+    }
+
+private:
+    void form_product() {
+        struct Scratch {
+            std::vector<Index> slot;
+        };
+        constexpr Index grain = 512;
+        constexpr Index parts_per_check = 16;
+        std::vector<Sparse> parts(ceil_div(n_, grain));
+        std::atomic<Index> entries = 0;
+        const SparseView t = transposed_;
+        parallel_ranges<Scratch>(
+            context_.main_loop(), n_, grain, [&](Range rows, Scratch& scratch) {
+                scratch.slot.resize(n_, -1);
+                Sparse& part = parts[rows.begin / grain];
+                for (Index j = rows.begin; j < rows.end; ++j) {
+                    for (Index e = t.starts[j]; e < t.starts[j + 1]; ++e)
+                        for (Index f = b_.starts[t.indices[e]]; f < b_.starts[t.indices[e] + 1];
+                             ++f) {
+                            Index& slot = scratch.slot[b_.indices[f]];
+                            if (slot < 0) {
+                                slot = std::ssize(part.values);
+                                part.add(b_.indices[f], 0);
+                            }
+                            part.values[slot] += t.values[e] * b_.values[f];
+                        }
+                    for (Index e = part.starts.back(); e < std::ssize(part.values); ++e)
+                        scratch.slot[part.indices[e]] = -1;
+                    part.end_row();
+                }
+                // M's size shows only as it is formed, and stacking its parts will take as much
+                // again.
+                if (rows.begin / grain % parts_per_check == 0)
+                    require_memory(Sparse::entry_bytes * double(entries), "The alignment matrix",
+                                   "Ask for fewer neighbours.");
+                entries += part.starts.back();
+            });
+        m_ = stack(n_, std::move(parts));
+        for (Index j = 0; j < n_; ++j) {
+            double sum = 0;
+            for (Index e = m_.starts[j]; e < m_.starts[j + 1]; ++e) sum += std::abs(m_.values[e]);
+            bound_ = std::max(bound_, sum);
+        }
+    }
+
+    /// T_degree(S) x for S = ((top + cut) I - 2 M) / (top - cut), by T_{j+1} = 2 S T_j - T_{j-1}.
+    Rows filtered(const Rows& x, double cut, double top, Index degree,
+                  const Context& context) const {
+        const bool through_b = 2 * b_.entries() < m_.starts.back();
+        const SparseView last = through_b ? transposed_ : m_;
+        Rows current = padded_to_lanes(centered(x));
+        Rows previous = Rows::Zero(n_, current.cols());
+        Rows middle(through_b ? b_.rows : 0, current.cols());
+        Rows image(n_, current.cols());
+        // There are thousands of these loops, so each gets few, long tasks.
+        constexpr Index most_tasks = 16;
+        const Index grain = std::max(lists_per_task, n_ / most_tasks);
+        for (Index j = 0; j < degree; ++j, current.swap(previous)) {
+            parallel_ranges(context, middle.rows(), grain, [&](Range rows) {
+                for (Index i = rows.begin; i < rows.end; ++i)
+                    sparse_row_times(b_, i, current, &middle(i, 0));
+            });
+            const double weight = (j == 0 ? 1 : 2) / (top - cut);
+            parallel_ranges(context, n_, grain, [&](Range rows) {
+                for (Index i = rows.begin; i < rows.end; ++i)
+                    sparse_row_times(last, i, through_b ? middle : current, &image(i, 0));
+                const auto part = [&](Rows& all) {
+                    return all.middleRows(rows.begin, rows.size());
+                };
+                part(previous) =
+                    weight * ((top + cut) * part(current) - 2 * part(image)) - part(previous);
+            });
+        }
+        return centered(current.leftCols(x.cols()));
+    }
+
+    SparseView b_;
+    Sparse transposed_, m_;
+    Index n_, k_;
+    const KrylovOptions& options_;
+    const Context& context_;
+    double bound_ = 1;  // on the norm of M
+};
+
+/// The `k` smallest eigenvalues of B^T B apart from the constant vector's, ascending, and their
+/// eigenvectors. `k` must be less than the number of columns.
+inline Eigenpairs smallest_eigenpairs(SparseView b, Index k, NullSpaceSolver solver,
+                                      const KrylovOptions& options, const Context& context) {
+    const NullSpace problem(b, k, options, context);
+    const auto vectors = [&]() -> Columns {
+        // Up to here the Krylov basis would be about as large as the matrix.
+        const Index krylov_size = 120 + 4 * k;
+        if (solver == NullSpaceSolver::dense || b.cols <= krylov_size) return problem.by_dense();
+        if (solver == NullSpaceSolver::polynomial) {
+            // Some minutes, after which the filter is not going to converge.
+            constexpr double most_work = 1e13;
+            if (auto found = problem.by_polynomial(most_work)) return *found;
+            throw NotConverged("the polynomial filter did not converge; use another solver");
+        }
+        FactorStructure structure = problem.analyze();
+        // A factor that takes this much work per entry of B belongs to a graph of high dimension,
+        // whose eigenvalues are well apart. The filter may spend what the factorisation would.
+        constexpr double heavy_fill = 2e5;
+        if (solver == NullSpaceSolver::automatic &&
+            structure.operations > heavy_fill * double(b.entries()))
+            if (auto found = problem.by_polynomial(2 * structure.operations)) return *found;
+        return problem.by_cholesky(std::move(structure));
+    };
+    return problem.ritz_pairs(vectors());
+}
+
+}  // namespace lowdim::detail

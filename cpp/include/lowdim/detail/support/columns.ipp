@@ -1,0 +1,171 @@
+// The definitions for columns.hpp.
+#pragma once
+
+#include "lowdim/detail/support/columns.hpp"
+
+namespace lowdim::detail {
+
+LOWDIM_DEFINE void require_finite(double value, const char* name, Index row, Index column) {
+    require(!std::isnan(value), "Input ", name, " contains NaN in row ", row, ", column ", column,
+            " (a missing or masked value)");
+    require(!std::isinf(value), "Input ", name, " contains infinity in row ", row, ", column ",
+            column);
+}
+
+LOWDIM_DEFINE void check_shape(const Data& x, const char* name) {
+    require(x.rows() > 0 && x.cols() > 0, "Input ", name, " is empty: it has ", x.rows(),
+            " rows and ", x.cols(), " columns");
+    require(std::max(x.rows(), x.cols()) < std::numeric_limits<Id>::max(), "Input ", name,
+            " must have fewer than 2^31 rows and columns");
+}
+
+LOWDIM_DEFINE void check_width(const Data& x, Index cols, const char* name) {
+    require(x.cols() == cols, name, " has ", x.cols(), " features, but ", cols, " are expected");
+}
+
+LOWDIM_DEFINE std::vector<Range> nonzero_runs(const Vector& weights) {
+    std::vector<Range> runs;
+    for (Index j = 0; j < weights.size(); ++j) {
+        if (weights[j] == 0) continue;
+        if (runs.empty() || runs.back().end != j) runs.push_back({j, j});
+        ++runs.back().end;
+    }
+    return runs;
+}
+
+LOWDIM_DEFINE std::vector<Index> indices_in(std::span<const Range> runs) {
+    std::vector<Index> indices;
+    for (const Range run : runs)
+        for (Index j = run.begin; j < run.end; ++j) indices.push_back(j);
+    return indices;
+}
+
+[[noreturn]] inline void refuse_column(const Data& x, Index column, const char* name) {
+    Buffer<double> scratch;
+    const ConstView values = x.block({0, x.rows()}, {column, column + 1}, scratch);
+    for (Index i = 0; i < x.rows(); ++i) require_finite(values(i, 0), name, i, column);
+    throw InvalidArgument(message("Input ", name, " has values too large to add up in column ",
+                                  column, "; rescale it"));
+}
+
+/// Adds up the deviations from `first` and their squares, and records the largest. A NaN ends up in
+/// the sum.
+inline void sum_deviations(const Data& x, const Vector& first, ColumnSummary& total,
+                           const Context& context) {
+    const Index n = x.rows();
+    const Index d = x.cols();
+    if (const SparseView* s = x.sparse()) {
+        Vector absent = Vector::Constant(d, double(n));
+        for (Index e = 0; e < s->entries(); ++e) {
+            const Id j = s->indices[e];
+            total.mean[j] += s->values[e] - first[j];
+            total.spread[j] = std::max(total.spread[j], std::abs(s->values[e] - first[j]));
+            total.deviation[j] += square(s->values[e] - first[j]);
+            --absent[j];
+        }
+        total.mean -= absent.cwiseProduct(first);
+        total.deviation += absent.cwiseProduct(first).cwiseProduct(first);
+        total.spread = total.spread.cwiseMax(absent.cwiseMin(1.0).cwiseProduct(first.cwiseAbs()));
+        return;
+    }
+    // A task's three rows of results must stay small beside the rows that it reads.
+    constexpr Index fewest_rows = 64;
+    const Index grain = std::max({grain_for(d), ceil_div(n, most_partial_results), fewest_rows});
+    // A converted strip fits in the first-level cache.
+    constexpr Index strip_values = 4096;
+    constexpr Index shortest_strip = 4;
+    constexpr Index tallest_strip = 64;
+    const Index strip = std::clamp<Index>(strip_values / d, shortest_strip, tallest_strip);
+    const Index parts = ceil_div(n, grain);
+    Rows sums = zeros<Rows>(parts, d);
+    Rows spreads = zeros<Rows>(parts, d);
+    Rows squares = zeros<Rows>(parts, d);
+    parallel_ranges<Buffer<double>>(context, n, grain, [&](Range rows, Buffer<double>& scratch) {
+        Eigen::RowVectorXd own_sum = Eigen::RowVectorXd::Zero(d);
+        Eigen::RowVectorXd own_spread = own_sum;
+        Eigen::RowVectorXd own_squares = own_sum;
+        double* __restrict sum = own_sum.data();
+        double* __restrict spread = own_spread.data();
+        double* __restrict squared = own_squares.data();
+        for (Index top = rows.begin; top < rows.end; top += strip) {
+            const ConstView tile = x.block({top, std::min(top + strip, rows.end)}, {0, d}, scratch);
+            for (Index i = 0; i < tile.rows; ++i)
+                for (Index j = 0; j < d; ++j) {
+                    const double deviation = tile.row(i)[j] - first[j];
+                    sum[j] += deviation;
+                    squared[j] += deviation * deviation;
+                    spread[j] = std::max(spread[j], std::abs(deviation));
+                }
+        }
+        sums.row(rows.begin / grain) = own_sum;
+        spreads.row(rows.begin / grain) = own_spread;
+        squares.row(rows.begin / grain) = own_squares;
+    });
+    total.mean = sums.colwise().sum();
+    total.deviation = squares.colwise().sum();
+    total.spread = spreads.colwise().maxCoeff();
+}
+
+LOWDIM_DEFINE ColumnSummary summarize_columns(const Data& x, const Context& context,
+                                              const char* name) {
+    check_shape(x, name);
+    require_memory(8 * 8 * double(x.cols()), message("Summarising ", x.cols(), " columns"));
+    Vector first(x.cols());
+    x.read({0, 1}, Range{0, x.cols()}, View<double>(first).transposed());
+    ColumnSummary summary{Vector::Zero(x.cols()), Vector::Zero(x.cols()), Vector::Zero(x.cols())};
+    sum_deviations(x, first, summary, context);
+    const Vector offset = summary.mean / double(x.rows());
+    summary.mean = first + offset;
+    summary.mean_remainder = offset - (summary.mean - first);
+    summary.deviation =
+        (summary.deviation / double(x.rows()) - offset.cwiseAbs2()).cwiseMax(0.0).cwiseSqrt();
+    for (Index j = 0; j < x.cols(); ++j)
+        if (!std::isfinite(summary.mean[j])) refuse_column(x, j, name);
+    return summary;
+}
+
+LOWDIM_DEFINE ColumnSummary check_rows(const Data& x, Index cols, const Context& context,
+                                       const char* name) {
+    check_width(x, cols, name);
+    ColumnSummary summary = summarize_columns(x, context, name);
+    require(summary.magnitude().maxCoeff() < largest_value, "Input ", name,
+            " has values too large to square (above 1e140); rescale it");
+    return summary;
+}
+
+LOWDIM_DEFINE ColumnSummary check_samples(const Data& x, const Context& context, const char* name) {
+    ColumnSummary summary = check_rows(x, x.cols(), context, name);
+    const double spread = summary.spread.maxCoeff();
+    require(spread == 0 || spread > smallest_difference, "Input ", name,
+            " has differences too small to square (below 1e-140); rescale it");
+    return summary;
+}
+
+LOWDIM_DEFINE void fill_gaps(View<double> values) {
+    for (Index j = 0; j < values.cols; ++j) {
+        double sum = 0;
+        double count = 0;
+        for (Index i = 0; i < values.rows; ++i)
+            if (!std::isnan(values(i, j))) {
+                sum += values(i, j);
+                ++count;
+            }
+        for (Index i = 0; i < values.rows; ++i)
+            if (std::isnan(values(i, j))) values(i, j) = sum / std::max(count, 1.0);
+    }
+}
+
+LOWDIM_DEFINE void check_rows_with_gaps(const Data& x, const Context& context, const char* name) {
+    check_shape(x, name);
+    parallel_ranges<Buffer<double>>(
+        context, x.rows(), grain_for(x.cols()), [&](Range rows, Buffer<double>& scratch) {
+            const ConstView block = x.block(rows, {0, x.cols()}, scratch);
+            for (Index i = 0; i < block.rows; ++i)
+                for (Index j = 0; j < block.cols; ++j)
+                    require(!(std::abs(block(i, j)) >= largest_value), "Input ", name,
+                            " contains infinity or a value too large to square in row ",
+                            rows.begin + i, ", column ", j);
+        });
+}
+
+}  // namespace lowdim::detail

@@ -1,0 +1,100 @@
+// Rearranging compressed sparse rows.
+#pragma once
+
+#include "lowdim/data.hpp"
+#include "lowdim/detail/support/parallel.hpp"
+
+namespace lowdim::detail {
+
+/// Gives a matrix whose `starts` are set its entries, as zeros.
+template <class T>
+void allocate_entries(Csr<T>& a, const Context& context) {
+    constexpr Index entries_per_poll = 1 << 22;
+    const Index entries = a.starts.back();
+    a.reserve(entries);
+    for (Index size = 0; size < entries; context.poll()) {
+        size = std::min(size + entries_per_poll, entries);
+        a.indices.resize(size);
+        a.values.resize(size);
+    }
+}
+
+/// The same square matrix, with row and column `order[i]` renamed to i.
+template <class T>
+Csr<T> renumbered(CsrView<T> a, const std::vector<Id>& order, const Context& context) {
+    const std::vector<Id> place = inverse_order(order);
+    Csr<T> result{a.cols};
+    for (const Id i : order) result.starts.push_back(result.starts.back() + a.entries(i));
+    allocate_entries(result, context);
+    parallel_ranges(context, a.rows, lists_per_task, [&](Range rows) {
+        for (Index i = rows.begin; i < rows.end; ++i) {
+            const Index from = a.starts[order[i]];
+            const Index to = result.starts[i];
+            for (Index e = 0; e < a.entries(order[i]); ++e) {
+                result.indices[to + e] = place[a.indices[from + e]];
+                result.values[to + e] = a.values[from + e];
+            }
+        }
+    });
+    return result;
+}
+
+/// The rows of all the `parts`, one part after another.
+inline Sparse stack(Index cols, std::vector<Sparse> parts) {
+    Sparse whole{cols};
+    Index entries = 0;
+    for (const Sparse& part : parts) entries += part.starts.back();
+    whole.reserve(entries);
+    for (Sparse& part : parts) {
+        whole.append(part);
+        part = {};
+    }
+    return whole;
+}
+
+/// The transpose. Its columns ascend within each row, whatever the order in `a`.
+template <class T = double>
+Csr<T> transpose(std::type_identity_t<CsrView<T>> a, const Context& context) {
+    // Each band of rows counts its entries per column, and then knows where to write them.
+    // It must have entries enough to repay its row of counters, and to make a task.
+    const Index band_entries = std::max<Index>(8 * a.cols, grain_for(1) * 4);
+    const Index height = ceil_div(
+        a.rows + 1, std::clamp<Index>(a.entries() / band_entries, 1, most_partial_results));
+    Matrix<Index> next = Matrix<Index>::Zero(ceil_div(a.rows, height), a.cols);
+    parallel_ranges(context, a.rows, height, [&](Range rows) {
+        for (Index e = a.starts[rows.begin]; e < a.starts[rows.end]; ++e)
+            ++next(rows.begin / height, a.indices[e]);
+    });
+    Csr<T> t{a.rows};
+    for (Index j = 0, total = 0; j < a.cols; ++j) {
+        for (Index& count : next.col(j)) count = std::exchange(total, total + count);
+        t.starts.push_back(total);
+    }
+    allocate_entries(t, context);
+    parallel_ranges(context, a.rows, height, [&](Range rows) {
+        Index* const places = next.data() + rows.begin / height * a.cols;
+        for (Index i = rows.begin; i < rows.end; ++i)
+            for (Index e = a.starts[i]; e < a.starts[i + 1]; ++e) {
+                const Index place = places[a.indices[e]]++;
+                t.indices[place] = Id(i);
+                t.values[place] = a.values[e];
+            }
+    });
+    return t;
+}
+
+/// Calls `visit(column, x, y)` for each column that row i of `a` or row j of `b` stores, with
+/// `absent` for the value that the other lacks. Columns must ascend in both.
+template <class Visit>
+void merge_rows(SparseView a, Index i, SparseView b, Index j, double absent, Visit&& visit) {
+    constexpr Id past = std::numeric_limits<Id>::max();
+    for (Index e = a.starts[i], f = b.starts[j]; e < a.starts[i + 1] || f < b.starts[j + 1];) {
+        const Id left = e < a.starts[i + 1] ? a.indices[e] : past;
+        const Id right = f < b.starts[j + 1] ? b.indices[f] : past;
+        const double x = left <= right ? a.values[e++] : absent;
+        const double y = right <= left ? b.values[f++] : absent;
+        visit(std::min(left, right), x, y);
+    }
+}
+
+}  // namespace lowdim::detail

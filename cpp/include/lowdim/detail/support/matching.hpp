@@ -1,0 +1,31 @@
+// Recognising rows that are equal, whatever their storage.
+#pragma once
+
+#include <cstdint>
+
+#include "lowdim/data.hpp"
+
+namespace lowdim::detail {
+
+/// Whether row `i` of `a` equals row `j` of `b`, which is as wide. NaN equals NaN.
+bool same_row(const Data& a, Index i, const Data& b, Index j);
+
+/// Whether both hold the same values. In a graph a stored zero is an edge, so two sparse matrices
+/// must also store as many entries in each row.
+bool same_values(const Data& a, const Data& b);
+
+/// A hash of each row's values. Zeros add nothing, so sparse and dense rows agree.
+/// Stored models depend on these exact numbers, through `fingerprint`.
+std::vector<std::uint64_t> row_hashes(const Data& x, const Context& context);
+
+/// A hash of all the values, to notice that borrowed training data has been changed.
+std::uint64_t fingerprint(const Data& x, const Context& context);
+
+/// For each query, the first training row that equals it, or -1. NaN equals NaN.
+std::vector<Id> matching_rows(const Data& training, const Data& queries, const Context& context);
+
+/// Gives each query that equals a training row that row's fitted place.
+void keep_fitted_places(const Data& training, ConstView embedding, const Data& queries,
+                        Rows& places, const Context& context);
+
+}  // namespace lowdim::detail

@@ -1,0 +1,185 @@
+// The widest vector of the target instruction set, over Eigen's packets. All explicit vector code
+// goes through this file, so that one kernel serves SSE2, AVX2, AVX-512 and NEON.
+#pragma once
+
+#include <bit>
+
+#include "lowdim/detail/support/numbers.hpp"
+
+#define LOWDIM_INLINE EIGEN_ALWAYS_INLINE
+
+// Loops over a block of registers must be unrolled at any optimisation level.
+#if defined(__clang__)
+#define LOWDIM_UNROLL _Pragma("unroll")
+#elif defined(__GNUC__)
+#define LOWDIM_UNROLL _Pragma("GCC unroll 16")
+#else
+#define LOWDIM_UNROLL
+#endif
+
+namespace lowdim::detail {
+
+template <class T>
+struct Vec {
+    using Packet = typename Eigen::internal::packet_traits<T>::type;
+    static constexpr int size = Eigen::internal::packet_traits<T>::size;
+    using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+    Packet packet;
+
+    Vec() = default;
+    LOWDIM_INLINE Vec(T value) : packet(Eigen::internal::pset1<Packet>(value)) {}
+
+    static LOWDIM_INLINE Vec of(Packet p) {
+        Vec v;
+        v.packet = p;
+        return v;
+    }
+    static LOWDIM_INLINE Vec load(const T* from) {
+        return of(Eigen::internal::ploadu<Packet>(from));
+    }
+    /// first, first + 1, first + 2, ...
+    static LOWDIM_INLINE Vec ramp(T first) { return of(Eigen::internal::plset<Packet>(first)); }
+    LOWDIM_INLINE void store(T* to) const { Eigen::internal::pstoreu(to, packet); }
+    LOWDIM_INLINE T sum() const { return Eigen::internal::predux(packet); }
+    LOWDIM_INLINE T first() const { return Eigen::internal::pfirst(packet); }
+
+#define LOWDIM_BINARY(name, operation)                             \
+    friend LOWDIM_INLINE Vec name(Vec a, Vec b) {                  \
+        return of(Eigen::internal::operation(a.packet, b.packet)); \
+    }
+    LOWDIM_BINARY(operator+, padd)
+    LOWDIM_BINARY(operator-, psub)
+    LOWDIM_BINARY(operator*, pmul)
+    LOWDIM_BINARY(operator/, pdiv)
+    LOWDIM_BINARY(min, pmin)
+    LOWDIM_BINARY(max, pmax)
+#undef LOWDIM_BINARY
+
+    // Comparisons give masks: all bits set in a true lane. `mask & x` zeroes x's other lanes.
+    // Without vectors Eigen's masks are 1 or all bits by release, so those are made here.
+#define LOWDIM_MASK(name, operation, scalar)                           \
+    friend LOWDIM_INLINE Vec name(Vec a, Vec b) {                      \
+        if constexpr (size == 1)                                       \
+            return std::bit_cast<T>(Bits(scalar));                     \
+        else                                                           \
+            return of(Eigen::internal::operation(a.packet, b.packet)); \
+    }
+    LOWDIM_MASK(operator<, pcmp_lt, a.first() < b.first() ? ~Bits(0) : 0)
+    LOWDIM_MASK(operator<=, pcmp_le, a.first() <= b.first() ? ~Bits(0) : 0)
+    LOWDIM_MASK(operator&, pand, std::bit_cast<Bits>(a.first()) & std::bit_cast<Bits>(b.first()))
+    LOWDIM_MASK(operator|, por, std::bit_cast<Bits>(a.first()) | std::bit_cast<Bits>(b.first()))
+#undef LOWDIM_MASK
+
+    LOWDIM_INLINE Vec& operator+=(Vec b) { return *this = *this + b; }
+    /// a * b + c.
+    friend LOWDIM_INLINE Vec fma(Vec a, Vec b, Vec c) {
+        return of(Eigen::internal::pmadd(a.packet, b.packet, c.packet));
+    }
+    friend LOWDIM_INLINE Vec select(Vec mask, Vec yes, Vec no) {
+        if constexpr (size == 1)
+            return std::bit_cast<Bits>(mask.first()) ? yes : no;
+        else
+            return of(Eigen::internal::pselect(mask.packet, yes.packet, no.packet));
+    }
+    friend LOWDIM_INLINE Vec abs(Vec a) { return of(Eigen::internal::pabs(a.packet)); }
+    friend LOWDIM_INLINE Vec sqrt(Vec a) { return of(Eigen::internal::psqrt(a.packet)); }
+    friend LOWDIM_INLINE Vec exp(Vec a) { return of(Eigen::internal::pexp(a.packet)); }
+    friend LOWDIM_INLINE Vec log(Vec a) { return of(Eigen::internal::plog(a.packet)); }
+
+    /// A mask as an integer whose bit i is lane i.
+    LOWDIM_INLINE unsigned bits() const {
+#if defined(EIGEN_VECTORIZE_AVX) && !defined(EIGEN_VECTORIZE_AVX512)
+        if constexpr (std::is_same_v<T, float>)
+            return _mm256_movemask_ps(packet);
+        else
+            return _mm256_movemask_pd(packet);
+#else
+        T lanes[size];
+        store(lanes);
+        unsigned result = 0;
+        for (int i = 0; i < size; ++i) result |= unsigned(lanes[i] != 0) << i;
+        return result;
+#endif
+    }
+};
+
+using Doubles = Vec<double>;
+using Floats = Vec<float>;
+
+/// Past this exponent the roundings of `whole_power` add up to more than those of `pow`.
+inline constexpr double highest_whole_power = 64;
+
+/// x to a power that is whole and not negative.
+LOWDIM_INLINE Doubles whole_power(Doubles x, int exponent) {
+    Doubles power = 1.0;
+    for (; exponent > 0; exponent /= 2, x = x * x)
+        if (exponent % 2) power = power * x;
+    return power;
+}
+
+LOWDIM_INLINE void prefetch([[maybe_unused]] const void* address) {
+#ifdef __GNUC__
+    __builtin_prefetch(address);
+#endif
+}
+
+/// Replaces each of `count` values by `function` of it. The tail goes through the same vector code,
+/// so a value's result does not depend on where it stands.
+template <class T, class Function>
+LOWDIM_INLINE void transform_in_place(T* values, Index count, Function&& function) {
+    constexpr int lanes = Vec<T>::size;
+    Index i = 0;
+    for (; i + lanes <= count; i += lanes) function(Vec<T>::load(values + i)).store(values + i);
+    if (i == count) return;
+    T tail[lanes];
+    for (int l = 0; l < lanes; ++l) tail[l] = values[std::min(i + l, count - 1)];
+    function(Vec<T>::load(tail)).store(tail);
+    for (int l = 0; l < lanes && i + l < count; ++l) values[i + l] = tail[l];
+}
+
+/// The floats that a point of `Dims` coordinates takes in the arrays that `gather_points` reads.
+template <int Dims>
+inline constexpr int point_stride = Dims == 3 ? 4 : Dims;
+
+/// Loads the points that a vector's worth of `ids` name, one vector per coordinate.
+template <int Dims>
+LOWDIM_INLINE void gather_points(const float* points, const Id* ids, Floats (&out)[Dims]) {
+    const auto at = [&](int lane) { return points + Index(ids[lane]) * point_stride<Dims>; };
+#if defined(EIGEN_VECTORIZE_AVX2) && !defined(EIGEN_VECTORIZE_AVX512)
+    // Whole points and shuffles are several times as fast as one gather instruction per axis.
+    if constexpr (Dims == 2) {
+        const auto four = [&](int a, int b, int c, int d) {
+            const auto point = [&](int lane) {
+                return _mm256_castsi256_ps(_mm256_broadcastq_epi64(_mm_loadu_si64(at(lane))));
+            };
+            return _mm256_blend_ps(_mm256_blend_ps(point(a), point(b), 0x0c),
+                                   _mm256_blend_ps(point(c), point(d), 0xc0), 0xf0);
+        };
+        const __m256 first = four(0, 1, 4, 5);
+        const __m256 second = four(2, 3, 6, 7);
+        out[0].packet = _mm256_shuffle_ps(first, second, 0x88);
+        out[1].packet = _mm256_shuffle_ps(first, second, 0xdd);
+        return;
+    } else if constexpr (Dims == 3) {
+        const auto two = [&](int a) { return _mm256_loadu2_m128(at(a + 4), at(a)); };
+        const __m256 p0 = two(0);
+        const __m256 p1 = two(1);
+        const __m256 p2 = two(2);
+        const __m256 p3 = two(3);
+        const __m256 xy01 = _mm256_unpacklo_ps(p0, p1);
+        const __m256 xy23 = _mm256_unpacklo_ps(p2, p3);
+        out[0].packet = _mm256_shuffle_ps(xy01, xy23, 0x44);
+        out[1].packet = _mm256_shuffle_ps(xy01, xy23, 0xee);
+        out[2].packet =
+            _mm256_shuffle_ps(_mm256_unpackhi_ps(p0, p1), _mm256_unpackhi_ps(p2, p3), 0x44);
+        return;
+    }
+#endif
+    for (int c = 0; c < Dims; ++c) {
+        float lanes[Floats::size];
+        for (int l = 0; l < Floats::size; ++l) lanes[l] = at(l)[c];
+        out[c] = Floats::load(lanes);
+    }
+}
+
+}  // namespace lowdim::detail

@@ -1,0 +1,1 @@
+#include "lowdim/detail/neighbors/all.ipp"

@@ -1,0 +1,1 @@
+#include "lowdim/detail/spectral/centred_kernel.ipp"
