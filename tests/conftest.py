@@ -1,4 +1,4 @@
-import lowdim._progress
+import lowdim._runtime.progress
 import numpy as np
 import pytest
 from hypothesis import settings
@@ -15,4 +15,6 @@ def rng():
 @pytest.fixture
 def use_threads(monkeypatch):
     """Sets the thread count, even beyond the machine's cores."""
-    return lambda count: monkeypatch.setattr(lowdim._progress, "thread_count", lambda _: count)
+    return lambda count: monkeypatch.setattr(
+        lowdim._runtime.progress, "thread_count", lambda _: count
+    )

@@ -5,7 +5,7 @@ import pickle
 
 import lowdim
 from helpers import ESTIMATORS, ROOT, sheet
-from lowdim._stored import FORMAT_VERSION
+from lowdim._estimator.stored import FORMAT_VERSION
 from sklearn.base import clone
 
 FOLDER = ROOT / "tests" / "pickles"

@@ -12,7 +12,7 @@ import lowdim
 import numpy as np
 import pytest
 from helpers import ROOT, assert_close
-from lowdim._dispatch import instruction_set
+from lowdim._runtime.dispatch import instruction_set
 
 EIGEN = os.environ.get("Eigen3_ROOT") or distribution("cmeel-eigen").locate_file("cmeel.prefix")  # noqa: SIM112
 LEVEL_FLAGS = {

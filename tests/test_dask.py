@@ -16,8 +16,8 @@ import scipy.sparse as sp
 import xarray
 from distributed import Client, LocalCluster
 from helpers import ESTIMATORS, assert_close, assert_close_up_to_signs, sheet, with_singular_values
-from lowdim import _dask_summary
-from lowdim._dispatch import core
+from lowdim._estimator import dask_summary
+from lowdim._runtime.dispatch import core
 from scipy.spatial.distance import pdist
 from sklearn.base import clone
 
@@ -219,15 +219,15 @@ def test_no_result_is_larger_than_the_workers_allow(model, steep, monkeypatch, r
     X = with_singular_values(np.logspace(0, -10 if steep else -1, 6), 400, 30, rng) + rng.normal(
         scale=0 if steep else 1e-3, size=(400, 30)
     )
-    sizes, reduce_blocks = [], _dask_summary.reduce_blocks
+    sizes, reduce_blocks = [], dask_summary.reduce_blocks
 
     def measured(*arguments):
         result = reduce_blocks(*arguments)
         sizes.append((result["matrix"] if isinstance(result, dict) else result).nbytes)
         return result
 
-    monkeypatch.setattr(_dask_summary, "reduce_blocks", measured)
-    monkeypatch.setattr(_dask_summary, "_largest_result", lambda: 2000)
+    monkeypatch.setattr(dask_summary, "reduce_blocks", measured)
+    monkeypatch.setattr(dask_summary, "_largest_result", lambda: 2000)
     np.testing.assert_allclose(
         clone(model).fit(uneven(X)).singular_values_, clone(model).fit(X).singular_values_, 1e-5
     )
@@ -236,4 +236,4 @@ def test_no_result_is_larger_than_the_workers_allow(model, steep, monkeypatch, r
 
 def test_the_route_follows_the_workers_memory(client):
     limit = min(worker["memory_limit"] for worker in client.scheduler_info()["workers"].values())
-    assert _dask_summary._largest_result() == limit / _dask_summary._RESULTS_PER_THREAD
+    assert dask_summary._largest_result() == limit / dask_summary._RESULTS_PER_THREAD

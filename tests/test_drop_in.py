@@ -87,4 +87,4 @@ def test_running_an_unedited_script(tmp_path):
         "import sys, sibling; print(sibling.PCA.__module__, __name__, sys.argv[1:])"
     )
     done = run_python("-m", "lowdim", tmp_path / "script.py", "--help", "x")
-    assert done.stdout == "lowdim._pca __main__ ['--help', 'x']\n"
+    assert done.stdout == "lowdim.decomposition._pca __main__ ['--help', 'x']\n"

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from helpers import ESTIMATORS, run_python, sheet
-from lowdim._base import Estimator
+from lowdim._estimator.base import Estimator
 from scipy.spatial.distance import cdist
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline

@@ -7,7 +7,7 @@ import lowdim
 import numpy as np
 import pytest
 from helpers import assert_close, sheet
-from lowdim._stored import FORMAT_VERSION
+from lowdim._estimator.stored import FORMAT_VERSION
 from sklearn.base import clone
 from store_pickles import FOLDER, MODELS, observe
 

@@ -16,8 +16,8 @@ import pytest
 import scipy.sparse as sp
 from helpers import ESTIMATORS, assert_close, run_python, sheet
 from lowdim import _progress
-from lowdim._config import thread_count
-from lowdim._dispatch import usable_levels
+from lowdim._runtime.config import thread_count
+from lowdim._runtime.dispatch import usable_levels
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
@@ -224,7 +224,7 @@ def test_the_progress_bar_leaves_no_start_method_or_thread_behind():
     code = """
         import io, multiprocessing, sys, threading, lowdim, numpy as np
         sys.stderr = type("Terminal", (io.StringIO,), {"isatty": lambda self: True})()
-        lowdim._progress.BAR_DELAY_SECONDS = 0
+        lowdim._runtime.progress.BAR_DELAY_SECONDS = 0
         lowdim.PCA(2).fit(np.eye(9))
         print(bool(sys.stderr.getvalue()), multiprocessing.get_start_method(allow_none=True))
         print(threading.active_count())

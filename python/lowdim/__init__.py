@@ -5,12 +5,15 @@ from importlib.metadata import version
 from types import ModuleType
 
 from . import decomposition, graph, linalg, manifold, metrics, neighbors, pairwise
-from ._config import get_cmake_dir, get_include, show_config
-from ._local_pca import LocalPCA, lattice_period
+from ._estimator.stored import register_moved_modules
 from ._patch import patch_sklearn, unpatch_sklearn
-from ._progress import profile
+from ._runtime.config import get_cmake_dir, get_include, show_config
+from ._runtime.progress import profile
 from .decomposition import PCA, IncrementalPCA, KernelPCA
 from .manifold import LLE, MDS, TSNE, ClassicalMDS, Isomap, LocallyLinearEmbedding
+from .neighbors._local_pca import LocalPCA, lattice_period
+
+register_moved_modules()
 
 __version__ = version("lowdim")
 

@@ -1,7 +1,7 @@
 # The interface of each compiled `_core_<instruction set>` module.
 from collections.abc import Callable
 
-from ._types import Array, Context, Fields, Matrix
+from ._estimator.types import Array, Context, Fields, Matrix
 
 _SparseArrays = tuple[Array, Array, Array]
 

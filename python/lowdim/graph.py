@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from ._dispatch import core
-from ._input import as_matrix, like
-from ._measures import describe_metric, with_function
-from ._progress import running
-from ._rules import FLAG, RADIUS, one_of, whole
-from ._types import Array, Fields, MatrixLike, Measure
+from ._estimator.input import as_matrix, like
+from ._estimator.measures import describe_metric, with_function
+from ._estimator.rules import FLAG, RADIUS, one_of, whole
+from ._estimator.types import Array, Fields, MatrixLike, Measure
+from ._runtime.dispatch import core
+from ._runtime.progress import running
 
 __all__ = ["neighbor_graph", "shortest_paths"]
 

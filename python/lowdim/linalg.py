@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ._dispatch import core
-from ._input import as_matrix, like
-from ._progress import running
-from ._rules import FLAG, NONE, at_least, draw_seed, one_of, whole
-from ._types import Array, MatrixLike, Seed
+from ._estimator.input import as_matrix, like
+from ._estimator.rules import FLAG, NONE, at_least, draw_seed, one_of, whole
+from ._estimator.types import Array, MatrixLike, Seed
+from ._runtime.dispatch import core
+from ._runtime.progress import running
 
 __all__ = ["eig", "eigh", "krylov_eigh", "randomized_svd", "svd"]
 

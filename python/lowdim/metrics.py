@@ -7,12 +7,12 @@ rows. `n_jobs` is the most threads to use.
 from collections.abc import Callable
 from typing import Any
 
-from ._dispatch import core
-from ._input import as_matrix
-from ._measures import describe_metric, with_function
-from ._progress import running
-from ._rules import FLAG, whole
-from ._types import MatrixLike, Measure
+from ._estimator.input import as_matrix
+from ._estimator.measures import describe_metric, with_function
+from ._estimator.rules import FLAG, whole
+from ._estimator.types import MatrixLike, Measure
+from ._runtime.dispatch import core
+from ._runtime.progress import running
 
 __all__ = ["continuity", "neighbor_recall", "residual_variance", "stress", "trustworthiness"]
 

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from ._dispatch import core
-from ._input import as_matrix, as_optional_matrix
-from ._measures import KERNEL_RULES, describe_kernel, describe_metric, with_function
-from ._progress import running
-from ._types import Array, Fields, MatrixLike, Measure
+from ._estimator.input import as_matrix, as_optional_matrix
+from ._estimator.measures import KERNEL_RULES, describe_kernel, describe_metric, with_function
+from ._estimator.types import Array, Fields, MatrixLike, Measure
+from ._runtime.dispatch import core
+from ._runtime.progress import running
 
 __all__ = ["distance_matrix", "kernel_matrix"]
 

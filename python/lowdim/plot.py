@@ -15,9 +15,9 @@ from matplotlib.lines import Line2D
 from sklearn.base import clone
 from sklearn.utils import check_array
 
-from ._input import as_matrix
-from ._rules import FRACTION, NONE, whole
-from ._types import Array, MatrixLike, Measure
+from ._estimator.input import as_matrix
+from ._estimator.rules import FRACTION, NONE, whole
+from ._estimator.types import Array, MatrixLike, Measure
 from .metrics import trustworthiness
 from .pairwise import distance_matrix
 

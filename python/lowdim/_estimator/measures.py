@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import pairwise_distances
 
-from . import _dask_summary
-from ._dispatch import core
-from ._input import is_dask
-from ._progress import running
-from ._rules import FINITE, FUNCTION, KEYWORDS, NONE, POSITIVE, at_least, between, one_of
-from ._types import Array, Fields, Matrix, Measure
+from .._runtime.dispatch import core
+from .._runtime.progress import running
+from . import dask_summary
+from .input import is_dask
+from .rules import FINITE, FUNCTION, KEYWORDS, NONE, POSITIVE, at_least, between, one_of
+from .types import Array, Fields, Matrix, Measure
 
 _ALIASES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan"}
 _NATIVE = (
@@ -113,7 +113,7 @@ def _column_variances(X: Matrix) -> Array:
     empty = {"form": "moments"}
     with running("seuclidean", 1) as context:
         summary = (
-            _dask_summary.summarize(X, empty) if is_dask(X) else core.with_rows(empty, X, context)
+            dask_summary.summarize(X, empty) if is_dask(X) else core.with_rows(empty, X, context)
         )
     squares = summary["squares"]
     return np.where(squares > 0, squares / max(summary["count"] - 1, 1), np.inf)
@@ -123,7 +123,7 @@ def _inverse_covariance(X: Matrix) -> Array:
     """Directions without variance are left out, as whitening leaves them out."""
     with running("mahalanobis", 1) as context:
         if is_dask(X):
-            fit = core.pca_from_summary(_dask_summary.factor_summary(X, context), {}, context)
+            fit = core.pca_from_summary(dask_summary.factor_summary(X, context), {}, context)
         else:
             fit = core.fit_pca(X, {}, context)
         variances = fit["explained_variance"]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import joblib
 
-from ._affinity import unbound
+from .affinity import unbound
 
 LEVELS = ("baseline", "avx2", "avx512")
 
@@ -37,7 +37,7 @@ with unbound():
     #: The affinity mask and a container's quota, which is read from files.
     allowed_cpus: int = joblib.cpu_count()
     if TYPE_CHECKING:
-        from . import _core as core
+        from .. import _core as core
     else:
         core = import_module(f"lowdim._core_{instruction_set}")
     # LLVM's runtime counts the processors at its first call.

@@ -3,12 +3,21 @@
 import warnings
 from typing import Any, ClassVar
 
-from ._base import NeighborEmbedder
-from ._dispatch import core
-from ._input import like
-from ._measures import METRIC, describe_metric, with_function
-from ._rules import KEYWORDS, N_JOBS, NEIGHBORS_ALGORITHM, SEED, Rule, at_least, one_of, whole
-from ._types import Array, Context, Fields, Matrix, MatrixLike, Measure, Seed
+from .._estimator.base import NeighborEmbedder
+from .._estimator.input import like
+from .._estimator.measures import METRIC, describe_metric, with_function
+from .._estimator.rules import (
+    KEYWORDS,
+    N_JOBS,
+    NEIGHBORS_ALGORITHM,
+    SEED,
+    Rule,
+    at_least,
+    one_of,
+    whole,
+)
+from .._estimator.types import Array, Context, Fields, Matrix, MatrixLike, Measure, Seed
+from .._runtime.dispatch import core
 
 
 class LocallyLinearEmbedding(NeighborEmbedder):

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ._dask import ONE_THREAD, reduce_blocks
-from ._dispatch import core
-from ._input import as_matrix
-from ._types import Array, Context, Fields, Matrix
+from .._runtime.dispatch import core
+from .dask import ONE_THREAD, reduce_blocks
+from .input import as_matrix
+from .types import Array, Context, Fields, Matrix
 
 #: A task joins four results and copies each on its way into the core, finished ones wait beside it,
 #: and the worker needs room for itself and its blocks.

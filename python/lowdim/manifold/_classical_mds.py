@@ -4,19 +4,19 @@ from typing import Any, ClassVar
 
 from sklearn.utils import Tags
 
-from ._base import Embedder, Lazy
-from ._dispatch import core
-from ._input import like
-from ._landmarks import (
+from .._estimator.base import Embedder, Lazy
+from .._estimator.input import like
+from .._estimator.landmarks import (
     LANDMARK_RULES,
     kept_rows,
     landmark_options,
     landmark_rows_of_dask,
     spectrum_on_dask,
 )
-from ._measures import METRIC, describe_metric, with_function
-from ._rules import KEYWORDS, N_JOBS, Rule, whole
-from ._types import Array, Context, Fields, Matrix, Measure, Seed
+from .._estimator.measures import METRIC, describe_metric, with_function
+from .._estimator.rules import KEYWORDS, N_JOBS, Rule, whole
+from .._estimator.types import Array, Context, Fields, Matrix, Measure, Seed
+from .._runtime.dispatch import core
 
 
 class Scaling(Embedder):

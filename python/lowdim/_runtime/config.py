@@ -3,8 +3,8 @@
 from importlib.metadata import version
 from pathlib import Path
 
-from ._dispatch import allowed_cpus, core, instruction_set
-from ._rules import N_JOBS
+from .._estimator.rules import N_JOBS
+from .dispatch import allowed_cpus, core, instruction_set
 
 
 def thread_count(n_jobs: int | None = None) -> int:

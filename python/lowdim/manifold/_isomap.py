@@ -7,16 +7,14 @@ from typing import ClassVar
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from ._base import Lazy, NeighborEmbedder
-from ._dispatch import core
-from ._input import like
-from ._kernel_pca import KernelPCA
-from ._landmarks import (
+from .._estimator.base import Lazy, NeighborEmbedder
+from .._estimator.input import like
+from .._estimator.landmarks import (
     LANDMARK_RULES,
     landmark_options,
 )
-from ._measures import METRIC, describe_metric, with_function
-from ._rules import (
+from .._estimator.measures import METRIC, describe_metric, with_function
+from .._estimator.rules import (
     KEYWORDS,
     N_JOBS,
     NEIGHBORS_ALGORITHM,
@@ -28,8 +26,10 @@ from ._rules import (
     one_of,
     whole,
 )
-from ._types import Array, Context, Fields, Matrix, Measure, Seed
-from .graph import PATH_METHOD, describe_neighborhood
+from .._estimator.types import Array, Context, Fields, Matrix, Measure, Seed
+from .._runtime.dispatch import core
+from ..decomposition._kernel_pca import KernelPCA
+from ..graph import PATH_METHOD, describe_neighborhood
 
 
 class Isomap(NeighborEmbedder):

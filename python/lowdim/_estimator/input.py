@@ -8,8 +8,8 @@ import scipy.sparse as sp
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
-from ._dispatch import core
-from ._types import Array, Matrix, MatrixLike
+from .._runtime.dispatch import core
+from .types import Array, Matrix, MatrixLike
 
 _CONVERSION = {
     "accept_sparse": "csr",

@@ -2,10 +2,10 @@
 
 from sklearn.utils.validation import check_is_fitted
 
-from ._base import Transformer
-from ._dispatch import core
-from ._input import as_matrix, like
-from ._types import Array, Context, Fields, Matrix, MatrixLike
+from .._estimator.base import Transformer
+from .._estimator.input import as_matrix, like
+from .._estimator.types import Array, Context, Fields, Matrix, MatrixLike
+from .._runtime.dispatch import core
 
 SPECTRUM = ("components", "explained_variance", "explained_variance_ratio", "singular_values")
 

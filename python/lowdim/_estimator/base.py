@@ -9,14 +9,14 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from . import _dask, _stored
-from ._dispatch import core
-from ._input import as_samples, check_labels, is_dask, like, own_copy
-from ._measures import with_function
-from ._progress import running
-from ._rules import Rule
-from ._types import Array, Context, Fields, Matrix, MatrixLike
-from .neighbors import NeighborIndex
+from .._runtime.dispatch import core
+from .._runtime.progress import running
+from ..neighbors._index import NeighborIndex
+from . import dask, stored
+from .input import as_samples, check_labels, is_dask, like, own_copy
+from .measures import with_function
+from .rules import Rule
+from .types import Array, Context, Fields, Matrix, MatrixLike
 
 Self = TypeVar("Self", bound="Estimator")
 
@@ -72,9 +72,9 @@ class Estimator(BaseEstimator):
         """Fits, and returns ``then(fitted, X, context)`` within the same all-or-nothing step."""
         with self._draft() as (draft, context):
             # A frame or an xarray is often chunked only by the way it was read, and then is loaded.
-            if is_dask(X) and (_dask.is_array(X) or self._fits_on_workers()):
-                check_labels(draft, _dask.labels_of(X), reset=True)
-                X = _dask.by_rows(X)
+            if is_dask(X) and (dask.is_array(X) or self._fits_on_workers()):
+                check_labels(draft, dask.labels_of(X), reset=True)
+                X = dask.by_rows(X)
                 draft._fit_distributed(X, context)
             else:
                 X = as_samples(draft, X, reset=True)
@@ -120,10 +120,10 @@ class Estimator(BaseEstimator):
         }
         if "_made_when_read" in state:
             state["_made_when_read"] = {}
-        return state | {"_lowdim_format": _stored.FORMAT_VERSION}
+        return state | {"_lowdim_format": stored.FORMAT_VERSION}
 
     def __setstate__(self, state: Fields) -> None:
-        self.__dict__ = _stored.current(state, type(self).__name__)
+        self.__dict__ = stored.current(state, type(self).__name__)
 
 
 class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
@@ -140,8 +140,8 @@ class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         """Return the coordinates of new rows; for a Dask array, lazily and block by block."""
         if is_dask(X):
             check_is_fitted(self)
-            check_labels(self, _dask.labels_of(X), reset=False)
-            return self._transform_lazily(_dask.by_rows(X))
+            check_labels(self, dask.labels_of(X), reset=False)
+            return self._transform_lazily(dask.by_rows(X))
         X = self._new_rows(X)
         with self._running() as context:
             return self._typed(X, self._transform(X, context))
@@ -160,7 +160,7 @@ class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     def _transform_lazily(self, X: Any) -> Any:
         width = self._n_features_out
         # A snapshot, so that a later fit does not change what is computed.
-        return _dask.map_rows(X, type(self)._transform, copy(self), width, self._coordinate_type)
+        return dask.map_rows(X, type(self)._transform, copy(self), width, self._coordinate_type)
 
     def _typed(self, X: Matrix, Y: Array) -> Array:
         return Y.astype(self._coordinate_type, copy=False) if self._coordinate_type else like(X, Y)

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from . import _dask, _dask_summary
-from ._dispatch import core
-from ._measures import with_function
-from ._rules import NONE, SEED, draw_seed, whole
-from ._types import Array, Context, Fields, Matrix
+from .._runtime.dispatch import core
+from . import dask, dask_summary
+from .measures import with_function
+from .rules import NONE, SEED, draw_seed, whole
+from .types import Array, Context, Fields, Matrix
 
 LANDMARK_RULES = {"n_landmarks": whole(2) | NONE, "random_state": SEED}
 
@@ -28,18 +28,18 @@ def kept_rows(X: Matrix, model: Fields) -> Matrix:
 
 
 def landmark_rows_of_dask(estimator: Any, X: Any) -> tuple[Array, Matrix]:
-    X = _dask.with_known_rows(X)
+    X = dask.with_known_rows(X)
     landmarks = core.choose_landmarks(
         X.shape[0], estimator.n_components or 1, landmark_options(estimator)
     )
     if len(landmarks) == 0:
         landmarks = np.arange(X.shape[0])
-    return landmarks, _dask.take_rows(X, landmarks)
+    return landmarks, dask.take_rows(X, landmarks)
 
 
 def _summarize_features(block: Matrix, kind: Any, rows: Matrix, basis: Fields) -> Fields:
-    features = kind._place(rows, with_function(basis), block, _dask.ONE_THREAD)
-    return core.with_rows({"form": "scatter"}, features, _dask.ONE_THREAD)
+    features = kind._place(rows, with_function(basis), block, dask.ONE_THREAD)
+    return core.with_rows({"form": "scatter"}, features, dask.ONE_THREAD)
 
 
 def spectrum_on_dask(
@@ -53,7 +53,7 @@ def spectrum_on_dask(
     """The core's landmark fit, with the features summarised on the workers."""
     k = estimator.n_components
     basis = measure | make_basis(rows, with_function(measure) | {"n_components": k}, context)
-    features = _dask.reduce_blocks(
-        X, _summarize_features, _dask_summary.merge, type(estimator), rows, basis
+    features = dask.reduce_blocks(
+        X, _summarize_features, dask_summary.merge, type(estimator), rows, basis
     )
     return core.aligned_spectrum(basis, features, k or len(basis["eigenvalues"]), context)

@@ -7,13 +7,13 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from . import _dask, _dask_summary
-from ._base import Lazy
-from ._dispatch import core
-from ._input import as_samples, float_type, is_dask
+from .._estimator import dask, dask_summary
+from .._estimator.base import Lazy
+from .._estimator.input import as_samples, float_type, is_dask
+from .._estimator.rules import FLAG, N_JOBS, NONE, Rule, whole
+from .._estimator.types import Array, Context, Fields, Matrix, MatrixLike
+from .._runtime.dispatch import core
 from ._linear_model import LinearModel, attributes_of
-from ._rules import FLAG, N_JOBS, NONE, Rule, whole
-from ._types import Array, Context, Fields, Matrix, MatrixLike
 
 #: Rows that `fit` takes at a time into a low-rank summary.
 _LOW_RANK_BATCH = 2000
@@ -92,7 +92,7 @@ class IncrementalPCA(LinearModel):
         """Add the rows of `X`, which may be fewer than `n_components`. They are always checked."""
         first = not hasattr(self, "n_samples_seen_")
         with self._draft(afresh=first) as (draft, context):
-            if is_dask(X) and _dask.is_array(X):
+            if is_dask(X) and dask.is_array(X):
                 raise TypeError("Pass a Dask array to fit, which summarises it on the workers.")
             X = as_samples(draft, X, reset=first)
             summary = draft._empty_summary(X.shape[1]) if first else draft._summary
@@ -123,11 +123,11 @@ class IncrementalPCA(LinearModel):
     def _fit_distributed(self, X: Any, context: Context) -> None:
         empty = self._empty_summary(X.shape[1])
         if empty["form"] == "low_rank":
-            summary = _dask_summary.summarize(X, empty)
+            summary = dask_summary.summarize(X, empty)
         else:
-            summary = _dask_summary.scatter_summary(X)
+            summary = dask_summary.scatter_summary(X)
             if not core.resolves(summary, self.n_components, context):
-                summary = _dask_summary.factor_summary(X, context)
+                summary = dask_summary.factor_summary(X, context)
             summary |= {"adapts": True}
         # A data frame does not know the sizes of its blocks.
         known = not math.isnan(X.chunksize[0])

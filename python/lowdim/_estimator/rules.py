@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from ._types import Seed
+from .types import Seed
 
 
 class InvalidParameterError(ValueError, TypeError):

@@ -1,22 +1,16 @@
-"""Exact neighbour search, for dense and sparse rows.
-
-Results are nearest first, and ties go to the lower index. Without queries, each row of the data is
-sought among the others: it is never its own neighbour, but its duplicates are.
-"""
+"""The neighbour index, and the searches that keep none."""
 
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
-from ._dispatch import core
-from ._input import as_matrix, as_optional_matrix, like
-from ._measures import describe_metric, with_function
-from ._progress import running
-from ._rules import RADIUS, one_of, whole
-from ._types import Array, Fields, Matrix, MatrixLike, Measure
-
-__all__ = ["NeighborIndex", "knn", "radius_neighbors"]
+from .._estimator.input import as_matrix, as_optional_matrix, like
+from .._estimator.measures import describe_metric, with_function
+from .._estimator.rules import RADIUS, one_of, whole
+from .._estimator.types import Array, Fields, Matrix, MatrixLike, Measure
+from .._runtime.dispatch import core
+from .._runtime.progress import running
 
 
 def knn(

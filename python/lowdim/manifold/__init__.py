@@ -1,11 +1,11 @@
 """The counterparts of ``sklearn.manifold``."""
 
+from ..metrics import trustworthiness
 from ._classical_mds import ClassicalMDS
 from ._isomap import Isomap
 from ._lle import LocallyLinearEmbedding, locally_linear_embedding
 from ._mds import MDS, smacof
 from ._tsne import TSNE
-from .metrics import trustworthiness
 
 LLE = LocallyLinearEmbedding
 

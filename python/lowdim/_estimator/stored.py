@@ -1,8 +1,11 @@
 """The formats in which estimators are pickled, and the steps from each to the next."""
 
+import sys
+from importlib import import_module
+
 import numpy as np
 
-from ._types import Fields
+from .types import Fields
 
 #: Raise this when the stored state changes, and add a step to `_MIGRATIONS`.
 FORMAT_VERSION = 2
@@ -37,3 +40,25 @@ def current(state: Fields, owner: str) -> Fields:
     for version in range(stored, FORMAT_VERSION):
         state = _MIGRATIONS[version](state)
     return state
+
+
+#: Pickles name a class, or a step of a Dask graph, by the module that it was in at the time.
+_MOVED_MODULES = {
+    "_base": "_estimator.base",
+    "_dask": "_estimator.dask",
+    "_pca": "decomposition._pca",
+    "_incremental_pca": "decomposition._incremental_pca",
+    "_kernel_pca": "decomposition._kernel_pca",
+    "_linear_model": "decomposition._linear_model",
+    "_classical_mds": "manifold._classical_mds",
+    "_isomap": "manifold._isomap",
+    "_lle": "manifold._lle",
+    "_mds": "manifold._mds",
+    "_tsne": "manifold._tsne",
+    "_local_pca": "neighbors._local_pca",
+}
+
+
+def register_moved_modules() -> None:
+    for old, new in _MOVED_MODULES.items():
+        sys.modules[f"lowdim.{old}"] = import_module(f"lowdim.{new}")

@@ -9,8 +9,8 @@ from typing import Any
 
 from tqdm.std import TqdmDefaultWriteLock, tqdm  # type: ignore[attr-defined]
 
-from ._config import thread_count
-from ._types import Context
+from .._estimator.types import Context
+from .config import thread_count
 
 BAR_DELAY_SECONDS = 2.0
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from ._input import as_matrix, float_type, is_sparse
-from ._types import Array, Context, Matrix
+from .input import as_matrix, float_type, is_sparse
+from .types import Array, Context, Matrix
 
 #: Dask runs a task on each of a worker's threads already.
 ONE_THREAD: Context = (1, lambda phase, fraction: None)

@@ -6,11 +6,10 @@ from typing import Any, ClassVar
 import numpy as np
 import scipy.sparse as sp
 
-from ._base import Embedder
-from ._dispatch import core
-from ._input import as_matrix
-from ._measures import METRIC, describe_metric, with_function
-from ._rules import (
+from .._estimator.base import Embedder
+from .._estimator.input import as_matrix
+from .._estimator.measures import METRIC, describe_metric, with_function
+from .._estimator.rules import (
     FUNCTION,
     KEYWORDS,
     N_JOBS,
@@ -25,7 +24,8 @@ from ._rules import (
     one_of,
     whole,
 )
-from ._types import Array, Context, Fields, Matrix, MatrixLike, Measure, Seed
+from .._estimator.types import Array, Context, Fields, Matrix, MatrixLike, Measure, Seed
+from .._runtime.dispatch import core
 
 _APPROXIMATE = {"auto": None, "exact": False, "approximate": True}
 _PHASE_LOG = {

@@ -4,12 +4,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from ._base import Estimator
-from ._dispatch import core
-from ._input import as_matrix, like
-from ._progress import running
-from ._rules import N_JOBS, NONE, POSITIVE, Rule, one_of, whole
-from ._types import Array, Context, Matrix, MatrixLike
+from .._estimator.base import Estimator
+from .._estimator.input import as_matrix, like
+from .._estimator.rules import N_JOBS, NONE, POSITIVE, Rule, one_of, whole
+from .._estimator.types import Array, Context, Matrix, MatrixLike
+from .._runtime.dispatch import core
+from .._runtime.progress import running
 
 
 class LocalPCA(Estimator):

@@ -10,19 +10,19 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from ._base import Embedder
-from ._dispatch import core
-from ._input import as_matrix, like, own_copy
-from ._landmarks import (
+from .._estimator.base import Embedder
+from .._estimator.input import as_matrix, like, own_copy
+from .._estimator.landmarks import (
     LANDMARK_RULES,
     kept_rows,
     landmark_options,
     landmark_rows_of_dask,
     spectrum_on_dask,
 )
-from ._measures import KERNEL_RULES, describe_kernel, with_function
-from ._rules import FLAG, N_JOBS, NONE, Rule, at_least, between, one_of, whole
-from ._types import Array, Context, Fields, Matrix, MatrixLike, Measure, Seed
+from .._estimator.measures import KERNEL_RULES, describe_kernel, with_function
+from .._estimator.rules import FLAG, N_JOBS, NONE, Rule, at_least, between, one_of, whole
+from .._estimator.types import Array, Context, Fields, Matrix, MatrixLike, Measure, Seed
+from .._runtime.dispatch import core
 
 
 class KernelPCA(Embedder):

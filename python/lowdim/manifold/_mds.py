@@ -4,17 +4,27 @@ from typing import Any, ClassVar
 
 from sklearn.utils import Tags
 
-from ._classical_mds import Scaling
-from ._dispatch import core
-from ._input import as_matrix, as_optional_matrix, like
-from ._landmarks import (
+from .._estimator.input import as_matrix, as_optional_matrix, like
+from .._estimator.landmarks import (
     LANDMARK_RULES,
     kept_rows,
     landmark_options,
 )
-from ._measures import METRIC, describe_metric, with_function
-from ._rules import FLAG, KEYWORDS, N_JOBS, VERBOSE, Rule, at_least, draw_seed, one_of, whole
-from ._types import Array, Context, Fields, Matrix, MatrixLike, Measure, Seed
+from .._estimator.measures import METRIC, describe_metric, with_function
+from .._estimator.rules import (
+    FLAG,
+    KEYWORDS,
+    N_JOBS,
+    VERBOSE,
+    Rule,
+    at_least,
+    draw_seed,
+    one_of,
+    whole,
+)
+from .._estimator.types import Array, Context, Fields, Matrix, MatrixLike, Measure, Seed
+from .._runtime.dispatch import core
+from ._classical_mds import Scaling
 
 
 class MDS(Scaling):

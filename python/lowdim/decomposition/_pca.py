@@ -3,11 +3,22 @@
 from numbers import Integral
 from typing import Any, ClassVar
 
-from . import _dask_summary
-from ._dispatch import core
+from .._estimator import dask_summary
+from .._estimator.rules import (
+    FLAG,
+    FRACTION,
+    N_JOBS,
+    NONE,
+    SEED,
+    Rule,
+    at_least,
+    draw_seed,
+    one_of,
+    whole,
+)
+from .._estimator.types import Context, Fields, Matrix, Seed
+from .._runtime.dispatch import core
 from ._linear_model import LinearModel, attributes_of
-from ._rules import FLAG, FRACTION, N_JOBS, NONE, SEED, Rule, at_least, draw_seed, one_of, whole
-from ._types import Context, Fields, Matrix, Seed
 
 
 class PCA(LinearModel):
@@ -128,19 +139,19 @@ class PCA(LinearModel):
     def _fit_distributed(self, X: Any, context: Context) -> None:
         cols = X.shape[1]
         if cols > core.widest_scatter or self.svd_solver in ("arpack", "randomized"):
-            moments = _dask_summary.summarize(X, {"form": "moments"})
+            moments = dask_summary.summarize(X, {"form": "moments"})
             options = self._options(moments["count"], cols)
-            fit = _dask_summary.pca_from_passes(X, moments, options, context)
+            fit = dask_summary.pca_from_passes(X, moments, options, context)
             return self._adopt(fit, X, moments["count"])
         if self.svd_solver == "full":
-            summary = _dask_summary.factor_summary(X, context)
+            summary = dask_summary.factor_summary(X, context)
         else:
-            summary = _dask_summary.scatter_summary(X)
+            summary = dask_summary.scatter_summary(X)
         options = self._options(summary["count"], cols)
         fit = core.pca_from_summary(summary, options, context)
         needed = None if self.n_components == "mle" else len(fit["components"])
         if not core.resolves(summary, needed, context):
-            fit = core.pca_from_summary(_dask_summary.factor_summary(X, context), options, context)
+            fit = core.pca_from_summary(dask_summary.factor_summary(X, context), options, context)
         return self._adopt(fit, X, summary["count"])
 
     def _adopt(self, fit: Fields, X: Matrix, rows: int) -> None:

@@ -1,0 +1,1 @@
+"""What the estimators share: base classes, input, parameter rules, stored formats and Dask."""

@@ -1,0 +1,1 @@
+"""Loading the compiled core, and what every call into it has: threads, progress and warnings."""
