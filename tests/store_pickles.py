@@ -1,11 +1,14 @@
-"""Writes the fixture for the current pickle format. Run it once, when the format version rises."""
+"""Writes the fixtures for the current pickle format. Run it once, when the format version rises."""
 
 import gzip
 import pickle
 
 import lowdim
+import numpy as np
+import scipy.sparse as sp
 from helpers import ESTIMATORS, ROOT, sheet
 from lowdim._estimator.stored import FORMAT_VERSION
+from scipy.spatial.distance import cdist, cityblock
 from sklearn.base import clone
 
 FOLDER = ROOT / "tests" / "pickles"
@@ -32,12 +35,44 @@ def observe(model):
     return seen
 
 
+def fitted_on_other_input():
+    """Models with new rows and the places of those, for the input that `MODELS` leaves out."""
+    X, new = sheet(30)[0], sheet(5, seed=1)[0]
+    forms = [lambda A: np.float32(A + 100), sp.csr_matrix, lambda A: np.uint8(50 * A + 60)]
+    cases = [(model, form(X), form(new)) for model in ESTIMATORS.values() for form in forms]
+    cases += [
+        (
+            lowdim.Isomap(n_neighbors=None, radius=1.5, metric="precomputed"),
+            cdist(X, X),
+            cdist(new, X),
+        ),
+        (lowdim.KernelPCA(2, kernel="precomputed"), X @ X.T, new @ X.T),
+        (lowdim.KernelPCA(2, kernel=np.dot), X, new),
+        (lowdim.LLE(n_neighbors=12, metric=cityblock), X, new),
+        (lowdim.ClassicalMDS(metric="nan_euclidean", n_landmarks=12), X, new),
+        (
+            lowdim.TSNE(perplexity=5, method="exact", metric="minkowski", metric_params={"p": 3}),
+            X,
+            new,
+        ),
+    ]
+    models = [(clone(model).fit(rows), queries) for model, rows, queries in cases]
+    search = lowdim.Isomap(n_neighbors=12, p=3).fit(X).nbrs_
+    return [(model, rows, model.transform(rows)) for model, rows in models], (
+        search,
+        search.kneighbors(),
+    )
+
+
+def store(name, value):
+    with gzip.open(FOLDER / f"format-{FORMAT_VERSION}{name}.pkl.gz", "xb") as file:
+        pickle.dump(value, file, protocol=4)
+
+
 if __name__ == "__main__":
     fitted = {
         name: model if name == "unfitted" else clone(model).fit(sheet(30)[0])
         for name, model in MODELS.items()
     }
-    with gzip.open(FOLDER / f"format-{FORMAT_VERSION}.pkl.gz", "xb") as file:
-        pickle.dump(
-            {name: (model, observe(model)) for name, model in fitted.items()}, file, protocol=4
-        )
+    store("", {name: (model, observe(model)) for name, model in fitted.items()})
+    store("-inputs", fitted_on_other_input())

@@ -1,10 +1,10 @@
 """The core as a C++ library. These tests compile for a few minutes."""
 
+import json
 import os
 import re
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -22,7 +22,7 @@ LEVEL_FLAGS = {
     "avx512": "-march=x86-64-v4 -Wno-uninitialized -Wno-unknown-warning-option "
     "-Wno-maybe-uninitialized",
 }
-FLAGS = f"-O1 -Wall -Wextra {LEVEL_FLAGS[instruction_set]}"
+FLAGS = f"-Wall -Wextra {LEVEL_FLAGS[instruction_set]}"
 CMAKE = [sys.executable, "-m", "cmake"]
 
 
@@ -43,39 +43,34 @@ def configure(source, folder, *options):
     run(*CMAKE, "-S", source, "-B", folder, "-GNinja", f"-DEigen3_ROOT={EIGEN}", *options)
 
 
-def build(source, folder, *options):
+def build(source, folder, *options, targets=()):
     configure(source, folder, *options)
-    run(*CMAKE, "--build", folder, "-j1")
+    run(*CMAKE, "--build", folder, f"-j{os.cpu_count()}", "--", *targets)
     return folder
 
 
-def build_against_a_moved_installation(folder):
-    configure(ROOT, folder / "core")
-    run(*CMAKE, "--install", folder / "core", "--prefix", folder / "installed")
-    (folder / "installed").rename(folder / "moved")
-    return build(
-        ROOT / "docs/examples/embed",
-        folder / "embed",
-        f"-DCMAKE_PREFIX_PATH={folder / 'moved'}",
-        f"-DCMAKE_CXX_FLAGS={FLAGS}",
-    )
-
-
 @pytest.fixture(scope="module")
-def built(tmp_path_factory):
-    """Futures of the build folders, compiling two at a time."""
-    folder = tmp_path_factory.mktemp("cpp")
-    test_flags = f"-DCMAKE_CXX_FLAGS={FLAGS} {os.environ.get('LOWDIM_TEST_CXXFLAGS', '')}"
-    with ThreadPoolExecutor(2) as pool:
-        yield {
-            "tests": pool.submit(build, ROOT / "tests/cpp", folder / "tests", test_flags),
-            "embed": pool.submit(build_against_a_moved_installation, folder),
-            "bench": pool.submit(build, ROOT / "bench/native", folder / "bench"),
-        }
+def core(tmp_path_factory):
+    """The folder of the core's own tests, under the sanitizers if the environment asks for them."""
+    flags = f"-DCMAKE_CXX_FLAGS=-Og {FLAGS} {os.environ.get('LOWDIM_TEST_CXXFLAGS', '')}"
+    return build(ROOT / "tests/cpp", tmp_path_factory.mktemp("core"), flags)
 
 
-def test_the_example_agrees_with_python(built):
-    lines = (line.split() for line in run(built["embed"].result() / "embed").splitlines())
+@pytest.fixture
+def embed(tmp_path):
+    """The example, built against an installation that has been moved, and without OpenMP."""
+    configure(ROOT, tmp_path / "core")
+    run(*CMAKE, "--install", tmp_path / "core", "--prefix", tmp_path / "installed")
+    (tmp_path / "installed").rename(tmp_path / "moved")
+    options = (
+        f"-DCMAKE_PREFIX_PATH={tmp_path / 'moved'}",
+        "-DCMAKE_DISABLE_FIND_PACKAGE_OpenMP=ON",
+    )
+    return build(ROOT / "docs/examples/embed", tmp_path / "embed", *options) / "embed"
+
+
+def test_the_example_agrees_with_python(embed):
+    lines = (line.split() for line in run(embed).splitlines())
     printed = {name: np.array(numbers, float) for name, *numbers in lines}
     i = np.arange(301)
     angle = 3 * ((0.7548776662 * i + np.sin(i) / 9 + 1) % 1)
@@ -94,8 +89,9 @@ def test_the_example_agrees_with_python(built):
     assert printed["polls"] > 0
 
 
-def test_the_native_benchmark(built):
-    table = run(built["bench"].result() / "kernels", "--quick")
+def test_the_native_benchmark(core, tmp_path):
+    configure(ROOT / "bench/native", tmp_path)
+    table = run(core / "kernels", "--quick")
     rates = re.findall(r"^(\S+) .* (\d+)% of the limit", table, re.MULTILINE)
     assert {"product", "eigensolver", "kernel-matrix", "knn", "geodesics", "tsne-forces"} <= dict(
         rates
@@ -121,36 +117,59 @@ def test_ways_to_get_the_target(lines, openmp, tmp_path):
     (tmp_path / "CMakeLists.txt").write_text(
         f"cmake_minimum_required(VERSION 3.25)\nproject(user CXX)\n{lines}\n"
         "add_executable(user user.cpp)\ntarget_link_libraries(user lowdim::lowdim)\n"
-        "add_executable(other other.cpp)\n"
+        "target_compile_definitions(user PRIVATE USERS_OWN)\nadd_executable(other other.cpp)\n"
     )
-    (tmp_path / "other.cpp").write_text(
-        "#ifdef _OPENMP\n#error a flag leaked\n#endif\nint main() {}"
-    )
+    (tmp_path / "other.cpp").write_text("int main() {}")
     (tmp_path / "user.cpp").write_text(f"""
-        #include <lowdim/support/parallel.hpp>
+        #include <lowdim/lowdim.hpp>
         #if defined(_OPENMP) != {int(openmp)}
         #error OpenMP
         #endif
-        int main() {{
-            auto size = [](lowdim::Range range) {{ return double(range.size()); }};
-            return lowdim::parallel_sum({{.threads = 2}}, 100, 7, size) != 100;
-        }}
+        int main() {{ return lowdim::isomap(Eigen::MatrixXd::Random(20, 3)).graph_components; }}
     """)
     options = (
         f"-Dlowdim_DIR={lowdim.get_cmake_dir()}",
         f"-DCMAKE_DISABLE_FIND_PACKAGE_OpenMP={not openmp}",
+        "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
     )
-    run(build(tmp_path, tmp_path / "build", *options) / "user")
+    own_object = "CMakeFiles/user.dir/user.cpp.o"
+    folder = build(tmp_path, tmp_path / "build", *options, targets=[own_object])
+    entries = json.loads((folder / "compile_commands.json").read_text())
+    commands = {Path(entry["file"]).name: entry["command"] for entry in entries}
+    assert "LOWDIM" not in commands["other.cpp"] and "openmp" not in commands["other.cpp"]
+    # The definitions get the flags of the user's target, and the user's own file has none of them.
+    assert all("USERS_OWN" in commands[source.name] for source in (ROOT / "cpp/src").iterdir())
+    assert "BlockLanczos" not in run("nm", folder / own_object)
+
+
+def test_an_include_path_is_enough(tmp_path):
+    """Two files that both bring in definitions must link."""
+    (tmp_path / "other.cpp").write_text("#include <lowdim/lowdim.hpp>")
+    (tmp_path / "user.cpp").write_text("""
+        #include <iostream>
+        #include <lowdim/pca.hpp>
+        int main() {
+            Eigen::MatrixXd X(3, 1);
+            X << 1, 10, 100;
+            std::cout << lowdim::pca(X.array().log10()).explained_variance[0];
+        }
+    """)
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.25)\nproject(user CXX)\nset(CMAKE_CXX_STANDARD 20)\n"
+        "find_package(Eigen3 REQUIRED)\nadd_executable(user user.cpp other.cpp)\n"
+        f'target_include_directories(user PRIVATE "{Path(lowdim.get_include()).as_posix()}")\n'
+        "target_link_libraries(user Eigen3::Eigen)\n"
+    )
+    assert float(run(build(tmp_path, tmp_path / "build") / "user")) == pytest.approx(1)
 
 
 def test_the_wheel_carries_every_header():
     def headers(folder):
-        return {path.relative_to(folder) for path in folder.rglob("*.hpp")}
+        return {path.relative_to(folder) for path in folder.rglob("*.?pp")}
 
     assert headers(Path(lowdim.get_include())) == headers(ROOT / "cpp/include") != set()
 
 
-def test_the_core(built):
-    folder = built["tests"].result()
-    run(folder / "core_tests", cwd=folder)
-    run(folder / "scalar_tests")
+def test_the_core(core):
+    run(core / "core_tests", cwd=core)
+    run(core / "scalar_tests")

@@ -133,8 +133,10 @@ def test_bad_blocks_are_named():
 
 
 def test_tasks_start_no_threads(monkeypatch):
-    asked, with_rows = [], core.with_rows
-    monkeypatch.setattr(core, "with_rows", lambda *a: asked.append(a[-1][0]) or with_rows(*a))
+    asked, with_rows = [], core.Summary.with_rows
+    monkeypatch.setattr(
+        core.Summary, "with_rows", lambda *a: asked.append(a[-1][0]) or with_rows(*a)
+    )
     with dask.config.set(scheduler="synchronous"):
         lowdim.PCA(2).fit(uneven(sheet(400)[0]))
     assert asked == [1] * 4
@@ -223,7 +225,7 @@ def test_no_result_is_larger_than_the_workers_allow(model, steep, monkeypatch, r
 
     def measured(*arguments):
         result = reduce_blocks(*arguments)
-        sizes.append((result["matrix"] if isinstance(result, dict) else result).nbytes)
+        sizes.append(getattr(result, "matrix", result).nbytes)
         return result
 
     monkeypatch.setattr(dask_summary, "reduce_blocks", measured)

@@ -1,4 +1,4 @@
-"""scikit-learn's conventions, and running its users' code unchanged."""
+"""scikit-learn's conventions for estimators."""
 
 import inspect
 
@@ -6,7 +6,6 @@ import lowdim
 import pytest
 import sklearn.decomposition
 import sklearn.manifold
-from helpers import run_python
 from sklearn.base import clone
 from sklearn.utils import estimator_checks
 
@@ -56,6 +55,8 @@ def test_estimator_checks(estimator, check):
     ],
 )
 def test_feature_names_and_set_output(check, model):
+    if "global" in check and "MDS" in type(model).__name__:
+        pytest.skip("as in scikit-learn, the global setting passes MDS by")
     getattr(estimator_checks, check)(type(model).__name__, clone(model))
 
 
@@ -68,23 +69,3 @@ def test_signatures_extend_scikit_learns(model):
     for parameter in inspect.signature(theirs).parameters.values():
         assert ours[parameter.name].kind == parameter.kind
         assert parameter.default in (ours[parameter.name].default, "warn")
-
-
-def test_patching_and_unpatching():
-    original = sklearn.manifold.TSNE
-    try:
-        lowdim.patch_sklearn()
-        lowdim.patch_sklearn()
-        assert (sklearn.manifold.TSNE, sklearn.decomposition.PCA) == (lowdim.TSNE, lowdim.PCA)
-    finally:
-        lowdim.unpatch_sklearn()
-    assert sklearn.manifold.TSNE is original
-
-
-def test_running_an_unedited_script(tmp_path):
-    (tmp_path / "sibling.py").write_text("from sklearn.decomposition import PCA")
-    (tmp_path / "script.py").write_text(
-        "import sys, sibling; print(sibling.PCA.__module__, __name__, sys.argv[1:])"
-    )
-    done = run_python("-m", "lowdim", tmp_path / "script.py", "--help", "x")
-    assert done.stdout == "lowdim.decomposition._pca __main__ ['--help', 'x']\n"

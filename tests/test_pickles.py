@@ -25,6 +25,18 @@ def test_stored_models_open_whole(version):
                 assert now[name] == pytest.approx(value)
 
 
+@pytest.mark.parametrize("version", range(2, FORMAT_VERSION + 1))
+def test_so_do_those_fitted_on_other_input(version):
+    with gzip.open(FOLDER / f"format-{version}-inputs.pkl.gz") as file:
+        models, (search, neighbors) = pickle.load(file)
+    for model, rows, then in models:
+        for now in (model.transform(rows), pickle.loads(pickle.dumps(model)).transform(rows)):
+            assert now.dtype == then.dtype
+            assert_close(now, then, 1e-3 if isinstance(model, lowdim.TSNE) else 1e-6)
+        assert clone(model).get_params().keys() == type(model)().get_params().keys()
+    assert_close(np.array(search.kneighbors()), neighbors)
+
+
 def test_the_current_format_is_the_stored_one():
     """If this fails, raise FORMAT_VERSION, add a migration and run store_pickles.py."""
 

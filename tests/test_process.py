@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from helpers import ESTIMATORS, assert_close, run_python, sheet
-from lowdim import _progress
+from lowdim._runtime import progress
 from lowdim._runtime.config import thread_count
 from lowdim._runtime.dispatch import usable_levels
 from sklearn.base import clone
@@ -215,7 +215,7 @@ def test_numpys_global_generator_is_left_alone():
 def test_the_progress_bar_is_for_long_fits_on_a_terminal(terminal, delay, shown, monkeypatch):
     stream = type("Stream", (io.StringIO,), {"isatty": lambda self: terminal})()
     monkeypatch.setattr(sys, "stderr", stream)
-    monkeypatch.setattr(_progress, "BAR_DELAY_SECONDS", delay)
+    monkeypatch.setattr(progress, "BAR_DELAY_SECONDS", delay)
     clone(ESTIMATORS["isomap"]).fit(X)
     assert ("geodesics" in stream.getvalue()) == shown == bool(stream.getvalue())
 
@@ -235,7 +235,7 @@ def test_the_progress_bar_leaves_no_start_method_or_thread_behind():
 @pytest.mark.parametrize("stream", [None, object()])
 def test_a_long_fit_survives_any_standard_error(stream, monkeypatch):
     monkeypatch.setattr(sys, "stderr", stream)
-    monkeypatch.setattr(_progress, "BAR_DELAY_SECONDS", 0)
+    monkeypatch.setattr(progress, "BAR_DELAY_SECONDS", 0)
     assert lowdim.PCA(2).fit_transform(X).shape == (len(X), 2)
 
 

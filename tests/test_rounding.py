@@ -167,7 +167,7 @@ def test_the_first_batch_does_not_fix_what_a_summary_resolves(kind, k, columns, 
 def test_a_summary_is_exact_on_both_sides_of_its_switch(share, form, rng):
     X = rng.normal(size=(1200, 150)) * np.r_[share**-0.5, 3, 2, np.ones(147)] / 1.1
     model = streamed(X, 3, batches=3)
-    assert model._summary["form"] == form
+    assert model._summary.form == form
     np.testing.assert_allclose(model.explained_variance_, variances(X)[:3], rtol=1e-6)
 
 

@@ -2,13 +2,15 @@
 //   kernels [--quick] [NAME ...]      for example: perf record ./kernels knn
 #include <chrono>
 #include <cstdio>
-#include <lowdim/graph/shortest_paths.hpp>
-#include <lowdim/layout/tsne_objective.hpp>
-#include <lowdim/pairwise/centred_kernel.hpp>
-#include <lowdim/pairwise/kernels.hpp>
+#include <lowdim/detail/dense/eigh.hpp>
+#include <lowdim/detail/graph/shortest_paths.hpp>
+#include <lowdim/detail/layout/tsne_barnes_hut.hpp>
+#include <lowdim/detail/pairwise/kernels.hpp>
+#include <lowdim/detail/spectral/centred_kernel.hpp>
 #include <set>
 
 using namespace lowdim;
+using namespace lowdim::detail;
 
 namespace {
 

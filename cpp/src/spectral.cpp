@@ -1,1 +1,1 @@
-#include "lowdim/detail/spectral/centred_kernel.ipp"
+#include "lowdim/detail/spectral/all.ipp"

@@ -33,13 +33,16 @@ inline void take_gil(PyThreadState* state) {
 /// This thread's state, while it is in the core.
 inline thread_local PyThreadState* released_state = nullptr;
 
+/// Gives up the GIL for as long as it lives.
+struct Unlocked {
+    PyThreadState* outer = std::exchange(released_state, PyEval_SaveThread());
+    ~Unlocked() { take_gil(std::exchange(released_state, outer)); }
+};
+
 /// Runs `work` without the GIL.
 template <class Work>
 auto released(Work&& work) {
-    struct Unlocked {
-        PyThreadState* outer = std::exchange(released_state, PyEval_SaveThread());
-        ~Unlocked() { take_gil(std::exchange(released_state, outer)); }
-    } const unlocked;
+    const Unlocked unlocked;
     return work();
 }
 

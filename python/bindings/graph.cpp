@@ -1,24 +1,99 @@
-#include "paths.hpp"
+#include "lowdim/graph.hpp"
+
+#include "lowdim/detail/neighbors/index_parts.hpp"
+#include "record.hpp"
 
 namespace lowdim::python {
 
+static void bind_sparse(py::module_& m) {
+    using Self = Sparse;
+    bind_record<Self>(
+        m, "Sparse",
+        {LOWDIM_FIELD(cols), LOWDIM_FIELD(starts), LOWDIM_FIELD(indices), LOWDIM_FIELD(values)});
+}
+
+static void bind_neighborhood(py::module_& m) {
+    using Self = Neighborhood;
+    bind_record<Self>(m, "Neighborhood", {LOWDIM_FIELD(k), LOWDIM_FIELD(radius)});
+}
+
+static void bind_path_options(py::module_& m) {
+    using Self = PathOptions;
+    bind_record<Self>(m, "PathOptions",
+                      {LOWDIM_FIELD(sources), LOWDIM_FIELD(unweighted), LOWDIM_FIELD(method)});
+}
+
+static void bind_neighbor_index(py::module_& m) {
+    using Self = NeighborIndex;
+    // Setting either field gives a new index, so that nothing built for the old one remains.
+    const Field rows{"rows", "Matrix",
+                     [](void* index, py::handle owner) {
+                         return matrix_to_python(static_cast<Self*>(index)->rows(), owner);
+                     },
+                     [](void* index, py::handle value) {
+                         Self& self = *static_cast<Self*>(index);
+                         self = Self(kept_matrix(value), self.metric());
+                     }};
+    const Field metric{"metric", "Metric",
+                       [](void* index, py::handle) {
+                           return py::cast(Metric(static_cast<Self*>(index)->metric()));
+                       },
+                       [](void* index, py::handle value) {
+                           Self& self = *static_cast<Self*>(index);
+                           self = Self(self.rows(), value.cast<Metric>());
+                       }};
+    auto cls = bind_record<Self>(m, "NeighborIndex", {rows, metric});
+    cls.def("shape",
+            [](const Self& index) { return std::pair(index.rows().rows(), index.rows().cols()); });
+    cls.def("is_float32",
+            [](const Self& index) { return index.rows().rounding() == rounding_of<float>; });
+    cls.def(
+        "check", [](const Self& index, const Context& context) { index.check(context); },
+        "context"_a, WithoutGil());
+    cls.def(
+        "nearest",
+        [](const Self& index, const std::optional<Data>& queries, Index k, const Context& context) {
+            Neighbors found =
+                queries ? index.nearest(*queries, k, context) : index.nearest(k, context);
+            return std::pair(std::move(found.distances), std::move(found.indices));
+        },
+        "queries"_a, "k"_a, "context"_a, WithoutGil());
+    cls.def(
+        "within",
+        [](const Self& index, const std::optional<Data>& queries, double radius,
+           const Context& context) {
+            return queries ? index.within(*queries, radius, context)
+                           : index.within(radius, context);
+        },
+        "queries"_a, "radius"_a, "context"_a, WithoutGil());
+    m.def(
+        "one_off",
+        [](const py::object& x, const Metric& given) {
+            const Data kept = kept_matrix(x);
+            return made_from(given, [&] { return one_off(kept, given); });
+        },
+        "x"_a, "metric"_a);
+}
+
 void bind_graph(py::module_& m) {
-    m.def("neighbor_graph", [](const Data& x, const py::dict& fields, const Context& context) {
-        const Metric metric = read_metric(fields);
-        Neighborhood wanted;
-        read(fields, "n_neighbors", wanted.k);
-        read(fields, "radius", wanted.radius);
-        return sparse_arrays(released([&] { return neighbor_graph(x, wanted, metric, context); }));
-    });
-    m.def("shortest_paths", [](const py::tuple& arrays, Index n, bool float32,
-                               const py::dict& fields, const Context& context) {
-        const SparseView graph = sparse_view(arrays, n);
-        PathOptions options{.method = read_path_method(fields)};
-        read(fields, "sources", options.sources);
-        read(fields, "unweighted", options.unweighted);
-        return in_precision(float32,
-                            [&]<class T>(T) { return shortest_paths<T>(graph, options, context); });
-    });
+    choices<PathMethod> = {{"auto", PathMethod::automatic},
+                           {"FW", PathMethod::floyd_warshall},
+                           {"D", PathMethod::dijkstra}};
+    bind_sparse(m);
+    bind_neighborhood(m);
+    bind_path_options(m);
+    bind_neighbor_index(m);
+    m.def("neighbor_graph", neighbor_graph, "x"_a, "wanted"_a, "metric"_a, "context"_a,
+          WithoutGil());
+    m.def(
+        "shortest_paths",
+        [](const Data& graph, const PathOptions& options, const Context& context) {
+            require(graph.sparse() != nullptr, "the graph must be sparse");
+            return in_precision(graph.rounding() == rounding_of<float>, [&]<class T>(T) {
+                return shortest_paths<T>(*graph.sparse(), options, context);
+            });
+        },
+        "graph"_a, "options"_a, "context"_a);
 }
 
 }  // namespace lowdim::python

@@ -1,39 +1,37 @@
+#include "lowdim/lle.hpp"
 
-#include "measures.hpp"
+#include "record.hpp"
 
 namespace lowdim::python {
 
-static LleOptions read_lle_options(const py::dict& fields) {
-    using enum LleMethod;
-    using enum NullSpaceSolver;
-    LleOptions options{.metric = read_metric(fields)};
-    read(fields, "n_components", options.n_components);
-    read(fields, "n_neighbors", options.n_neighbors);
-    read(fields, "method", options.method,
-         {{"standard", standard}, {"modified", modified}, {"hessian", hessian}, {"ltsa", ltsa}});
-    read(fields, "reg", options.reg);
-    read(fields, "modified_tol", options.modified_tol);
-    read(fields, "eigen_solver", options.solver,
-         {{"auto", automatic}, {"arpack", cholesky}, {"chebyshev", polynomial}, {"dense", dense}});
-    read(fields, "tol", options.tolerance);
-    read(fields, "max_iter", options.max_restarts);
-    return options;
+static void bind_lle_options(py::module_& m) {
+    using Self = LleOptions;
+    bind_record<Self>(m, "LleOptions",
+                      {LOWDIM_FIELD(n_components), LOWDIM_FIELD(n_neighbors), LOWDIM_FIELD(method),
+                       LOWDIM_FIELD(reg), LOWDIM_FIELD(modified_tol), LOWDIM_FIELD(metric),
+                       LOWDIM_FIELD(solver), LOWDIM_FIELD(tolerance), LOWDIM_FIELD(max_restarts)});
+}
+
+static void bind_lle_model(py::module_& m) {
+    using Self = LleModel;
+    auto cls =
+        bind_record<Self>(m, "LleModel",
+                          {LOWDIM_FIELD(embedding), LOWDIM_FIELD(reconstruction_error),
+                           LOWDIM_FIELD(islands), LOWDIM_FIELD(options), LOWDIM_FIELD(index)});
+    bind_method<Self, LleOptions>(m, cls, "lle", lle);
 }
 
 void bind_lle(py::module_& m) {
-    m.def("fit_lle", [](const Data& x, const py::dict& fields, const Context& context) {
-        const LleOptions options = read_lle_options(fields);
-        LleFit fit = released([&] { return fit_lle(x, options, context); });
-        return py::dict("embedding"_a = std::move(fit.points),
-                        "reconstruction_error"_a = fit.reconstruction_error,
-                        "islands"_a = fit.islands);
-    });
-    m.def("lle_transform",
-          [](const Data& training, const py::dict& model, const Data& x, const Context& context) {
-              const LleOptions options = read_lle_options(model);
-              const auto points = model["embedding"].cast<Rows>();
-              return released([&] { return lle_transform(training, options, points, x, context); });
-          });
+    choices<LleMethod> = {{"standard", LleMethod::standard},
+                          {"modified", LleMethod::modified},
+                          {"hessian", LleMethod::hessian},
+                          {"ltsa", LleMethod::ltsa}};
+    choices<NullSpaceSolver> = {{"auto", NullSpaceSolver::automatic},
+                                {"arpack", NullSpaceSolver::cholesky},
+                                {"chebyshev", NullSpaceSolver::polynomial},
+                                {"dense", NullSpaceSolver::dense}};
+    bind_lle_options(m);
+    bind_lle_model(m);
 }
 
 }  // namespace lowdim::python

@@ -1,77 +1,88 @@
-
+#include "lowdim/detail/methods/classical_mds.hpp"
 #include "spectrum.hpp"
 
 namespace lowdim::python {
 
-static MdsOptions read_mds_options(const py::dict& fields) {
-    MdsOptions options{.metric = read_metric(fields), .landmarks = read_landmarks(fields)};
-    read(fields, "n_components", options.n_components);
-    read(fields, "ordinal", options.smacof.ordinal);
-    read(fields, "ties", options.smacof.ties,
-         {{"primary", Ties::primary}, {"secondary", Ties::secondary}});
-    read(fields, "max_iter", options.smacof.max_iter);
-    read(fields, "eps", options.smacof.eps);
-    read(fields, "weights", options.weights);
-    read(fields, "init", options.init);
-    read(fields, "random_starts", options.random_starts);
-    read(fields, "seed", options.seed);
-    if (fields.contains("on_step"))
-        options.smacof.on_step = [on_step = py::handle(fields["on_step"].ptr())](Index step,
-                                                                                 double stress) {
-            const Locked locked;
-            locked.call(on_step, step, stress);
-        };
-    return options;
+static void bind_classical_mds_options(py::module_& m) {
+    using Self = ClassicalMdsOptions;
+    bind_record<Self>(m, "ClassicalMdsOptions",
+                      {LOWDIM_FIELD(n_components), LOWDIM_FIELD(metric), LOWDIM_FIELD(landmarks)});
+}
+
+static void bind_classical_mds_model(py::module_& m) {
+    using Self = ClassicalMdsModel;
+    auto cls = bind_record<Self>(m, "ClassicalMdsModel",
+                                 with_spectral_fields<Self>({LOWDIM_FIELD(index)}));
+    bind_method<Self, ClassicalMdsOptions>(m, cls, "classical_mds", classical_mds);
+    m.def(
+        "classical_mds_basis",
+        [](const Data& landmarks, const ClassicalMdsOptions& options, const Context& context) {
+            return made_from(options,
+                             [&] { return classical_mds_basis(landmarks, options, context); });
+        },
+        "landmarks"_a, "options"_a, "context"_a);
+    cls.def(
+        "from_features",
+        [](const Self& basis, const Summary& features, const ClassicalMdsOptions& options,
+           const Context& context) {
+            return made_from(basis, [&] {
+                return classical_mds_from_features(basis, features, options, context);
+            });
+        },
+        "features"_a, "options"_a, "context"_a);
+}
+
+static void bind_smacof_options(py::module_& m) {
+    using Self = SmacofOptions;
+    bind_record<Self>(m, "SmacofOptions",
+                      {LOWDIM_FIELD(ordinal), LOWDIM_FIELD(ties), LOWDIM_FIELD(max_iter),
+                       LOWDIM_FIELD(eps), LOWDIM_FIELD(on_step)});
+}
+
+static void bind_mds_options(py::module_& m) {
+    using Self = MdsOptions;
+    bind_record<Self>(m, "MdsOptions",
+                      {LOWDIM_FIELD(n_components), LOWDIM_FIELD(metric), LOWDIM_FIELD(smacof),
+                       LOWDIM_FIELD(weights), LOWDIM_FIELD(init), LOWDIM_FIELD(random_starts),
+                       LOWDIM_FIELD(seed), LOWDIM_FIELD(landmarks), LOWDIM_FIELD(also_classical)});
+}
+
+static void bind_monotone_map(py::module_& m) {
+    using Self = MonotoneMap;
+    bind_record<Self>(m, "MonotoneMap",
+                      {field<Self, &Self::from>("knots"), field<Self, &Self::to>("values")});
+}
+
+static void bind_mds_model(py::module_& m) {
+    using Self = MdsModel;
+    auto cls = bind_record<Self>(
+        m, "MdsModel",
+        {LOWDIM_FIELD(embedding), LOWDIM_FIELD(stress), LOWDIM_FIELD(normalized_stress),
+         LOWDIM_FIELD(iterations), LOWDIM_FIELD(converged), LOWDIM_FIELD(disparities),
+         LOWDIM_FIELD(landmarks), LOWDIM_FIELD(index)});
+    bind_method<Self, MdsOptions>(m, cls, "mds", mds);
 }
 
 void bind_mds(py::module_& m) {
-    m.def("fit_classical_mds", [](const Data& x, const py::dict& fields, const Context& context) {
-        const ClassicalMdsOptions options{fields["n_components"].cast<Index>(), read_metric(fields),
-                                          read_landmarks(fields)};
-        return fit_fields(released([&] { return fit_classical_mds(x, options, context); }));
-    });
-    m.def("classical_mds_basis",
-          [](const Data& landmarks, const py::dict& fields, const Context& context) {
-              const ClassicalMdsOptions options{fields["n_components"].cast<Index>(),
-                                                read_metric(fields)};
-              return spectrum_fields(
-                  released([&] { return classical_mds_basis(landmarks, options, context); }));
-          });
-    m.def("classical_mds_transform",
-          [](const Data& training, const py::dict& model, const Data& x, const Context& context) {
-              const Metric metric = read_metric(model);
-              const KernelSpectrum spectrum = read_spectrum(model);
-              return released(
-                  [&] { return classical_mds_transform(training, metric, spectrum, x, context); });
-          });
+    choices<Ties> = {{"primary", Ties::primary}, {"secondary", Ties::secondary}};
+    bind_classical_mds_options(m);
+    bind_classical_mds_model(m);
+    bind_smacof_options(m);
+    bind_mds_options(m);
+    bind_monotone_map(m);
+    bind_mds_model(m);
     m.def(
-        "dissimilarity_matrix", [](const Data& x, const py::dict& fields, const Context& context) {
-            const Metric metric = read_metric(fields);
-            return in_precision(x.is_float32(), [&]<class T>(T) {
-                check_samples(x, metric, context);
+        "dissimilarity_matrix",
+        [](const NeighborIndex& index, const Context& context) {
+            return in_precision(index.rows().rounding() == rounding_of<float>, [&]<class T>(T) {
+                index.check(context);
                 const Context phase = context.phase("distances");
-                return to_matrix<T>(dissimilarities(x, metric, Gaps::missing, phase), true, phase);
+                return to_matrix<T>(
+                    dissimilarities(index.rows(), index.metric(), Gaps::missing, phase), true,
+                    phase);
             });
-        });
-    m.def("fit_mds", [](const Data& x, const py::dict& fields, const Context& context) {
-        const MdsOptions options = read_mds_options(fields);
-        MdsFit fit = released([&] { return fit_mds(x, options, context); });
-        return py::dict("embedding"_a = Rows(fit.points), "anchors"_a = fit.anchors(),
-                        "landmarks"_a = index_array(fit.landmarks), "stress"_a = fit.stress,
-                        "normalized_stress"_a = fit.normalized_stress,
-                        "iterations"_a = fit.iterations, "converged"_a = fit.converged,
-                        "knots"_a = std::move(fit.disparities.from),
-                        "disparities"_a = std::move(fit.disparities.to));
-    });
-    m.def("mds_transform",
-          [](const Data& training, const py::dict& model, const Data& x, const Context& context) {
-              const Metric metric = read_metric(model);
-              const auto points = model["anchors"].cast<Rows>();
-              const MonotoneMap disparities{model["knots"].cast<Vector>(),
-                                            model["disparities"].cast<Vector>()};
-              return released(
-                  [&] { return mds_transform(training, metric, points, disparities, x, context); });
-          });
+        },
+        "index"_a, "context"_a);
 }
 
 }  // namespace lowdim::python

@@ -61,12 +61,12 @@ PYBIND11_MODULE(LOWDIM_MODULE, m) {
     m.attr("eigen_version") = EIGEN_VERSION_STRING;
 #else
     m.attr("eigen_version") =
-        lowdim::message(EIGEN_WORLD_VERSION, ".", EIGEN_MAJOR_VERSION, ".", EIGEN_MINOR_VERSION);
+        message(EIGEN_WORLD_VERSION, ".", EIGEN_MAJOR_VERSION, ".", EIGEN_MINOR_VERSION);
 #endif
     m.attr("vector_bits") = 64 * Eigen::internal::packet_traits<double>::size;
     m.def("default_threads", lowdim::default_threads);
-    m.def("available_memory", lowdim::available_memory);
-    m.def("require_memory", lowdim::require_memory);
+    m.def("available_memory", available_memory);
+    m.def("require_memory", require_memory, "size"_a, "work"_a, "advice"_a);
     m.def("before_fork", before_fork);
     m.def("after_fork_in_child", after_fork_in_child);
     for (const auto bind : {bind_linalg, bind_pairwise, bind_graph, bind_pca, bind_kernel_pca,

@@ -1,45 +1,76 @@
+#include "lowdim/pairwise.hpp"
 
-#include "measures.hpp"
+#include "lowdim/detail/support/cache.hpp"
+#include "lowdim/detail/support/matching.hpp"
+#include "record.hpp"
 
 namespace lowdim::python {
 
-void bind_pairwise(py::module_& m) {
-    m.def("distance_matrix", [](const Data& x, const std::optional<Data>& y, const py::dict& fields,
-                                const Context& context) {
-        const Metric metric = read_metric(fields);
-        return in_precision(x.is_float32() && y.value_or(x).is_float32(), [&]<class T>(T) {
-            return y ? distance_matrix<T>(x, *y, metric, context)
-                     : distance_matrix<T>(x, metric, context);
-        });
-    });
-    m.def("kernel_matrix", [](const Data& x, const std::optional<Data>& y, const py::dict& fields,
-                              const Context& context) {
-        const Kernel kernel = read_kernel(fields);
-        return in_precision(x.is_float32() && y.value_or(x).is_float32(), [&]<class T>(T) {
-            return y ? kernel_matrix<T>(x, *y, kernel, context)
-                     : kernel_matrix<T>(x, kernel, context);
-        });
-    });
-    m.def("knn", [](const Data& x, const std::optional<Data>& queries, Index k,
-                    const py::dict& fields, const Context& context) {
-        const Metric metric = read_metric(fields);
-        Neighbors found = released([&] {
-            return queries ? knn(x, *queries, k, metric, context) : knn(x, k, metric, context);
-        });
-        return py::make_tuple(std::move(found.distances), std::move(found.indices));
-    });
-    m.def("radius_neighbors", [](const Data& x, const std::optional<Data>& queries, double radius,
-                                 const py::dict& fields, const Context& context) {
-        const Metric metric = read_metric(fields);
-        return sparse_arrays(released([&] {
-            return queries ? radius_neighbors(x, *queries, radius, metric, context)
-                           : radius_neighbors(x, radius, metric, context);
-        }));
-    });
+static void bind_metric(py::module_& m) {
+    using Self = Metric;
+    bind_record<Self>(m, "Metric",
+                      {LOWDIM_FIELD(kind), LOWDIM_FIELD(p), LOWDIM_FIELD(function),
+                       LOWDIM_FIELD(takes_nan), LOWDIM_FIELD(whole_blocks)});
+}
 
-    m.def("fingerprint", [](const Data& x, const Context& context) {
-        return released([&] { return fingerprint(x, context); });
-    });
+static void bind_kernel(py::module_& m) {
+    using Self = Kernel;
+    auto cls = bind_record<Self>(
+        m, "Kernel",
+        {LOWDIM_FIELD(kind), LOWDIM_FIELD(gamma), LOWDIM_FIELD(degree), LOWDIM_FIELD(coef0),
+         LOWDIM_FIELD(function), LOWDIM_FIELD(whole_blocks)});
+    cls.def(
+        "for_width",
+        [](const Self& kernel, Index cols) {
+            return made_from(kernel, [&] { return kernel.for_width(cols); });
+        },
+        "cols"_a);
+}
+
+void bind_pairwise(py::module_& m) {
+    choices<MetricKind> = {{"euclidean", MetricKind::euclidean},
+                           {"sqeuclidean", MetricKind::sqeuclidean},
+                           {"manhattan", MetricKind::manhattan},
+                           {"chebyshev", MetricKind::chebyshev},
+                           {"minkowski", MetricKind::minkowski},
+                           {"cosine", MetricKind::cosine},
+                           {"correlation", MetricKind::correlation},
+                           {"precomputed", MetricKind::precomputed},
+                           {"custom", MetricKind::custom}};
+    choices<KernelKind> = {{"linear", KernelKind::linear},
+                           {"poly", KernelKind::poly},
+                           {"rbf", KernelKind::rbf},
+                           {"laplacian", KernelKind::laplacian},
+                           {"sigmoid", KernelKind::sigmoid},
+                           {"cosine", KernelKind::cosine},
+                           {"precomputed", KernelKind::precomputed},
+                           {"custom", KernelKind::custom}};
+    bind_metric(m);
+    bind_kernel(m);
+    m.def(
+        "distance_matrix",
+        [](const Data& x, const std::optional<Data>& y, const Metric& metric,
+           const Context& context) {
+            return in_precision(x.is_float32() && y.value_or(x).is_float32(), [&]<class T>(T) {
+                return y ? distance_matrix<T>(x, *y, metric, context)
+                         : distance_matrix<T>(x, metric, context);
+            });
+        },
+        "x"_a, "y"_a, "metric"_a, "context"_a);
+    m.def(
+        "kernel_matrix",
+        [](const Data& x, const std::optional<Data>& y, const Kernel& kernel,
+           const Context& context) {
+            return in_precision(x.is_float32() && y.value_or(x).is_float32(), [&]<class T>(T) {
+                return y ? kernel_matrix<T>(x, *y, kernel, context)
+                         : kernel_matrix<T>(x, kernel, context);
+            });
+        },
+        "x"_a, "y"_a, "kernel"_a, "context"_a);
+    m.def("fingerprint", fingerprint, "x"_a, "context"_a, WithoutGil());
+    m.def(
+        "checksum", [](const Data& x, const Context& context) { return checksum(x, context); },
+        "x"_a, "context"_a, WithoutGil());
 }
 
 }  // namespace lowdim::python

@@ -1,14 +1,14 @@
 """Neighbour graphs and exact shortest paths."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import scipy.sparse as sp
 
-from ._estimator.input import as_matrix, like
-from ._estimator.measures import describe_metric, with_function
+from ._estimator.input import as_matrix, float_type, like
+from ._estimator.measures import describe_metric
 from ._estimator.rules import FLAG, RADIUS, one_of, whole
-from ._estimator.types import Array, Fields, MatrixLike, Measure
+from ._estimator.types import Array, MatrixLike, Measure
 from ._runtime.dispatch import core
 from ._runtime.progress import running
 
@@ -17,16 +17,16 @@ __all__ = ["neighbor_graph", "shortest_paths"]
 PATH_METHOD = one_of("auto", "FW", "D")
 
 
-def describe_neighborhood(n_neighbors: int | None, radius: float | None) -> Fields:
+def describe_neighborhood(n_neighbors: int | None, radius: float | None) -> core.Neighborhood:
     if n_neighbors is not None and radius is not None:
         raise ValueError(
             "Both n_neighbors and radius are provided; set n_neighbors=None to use the radius."
         )
     if radius is None:
         whole(1).check("n_neighbors", n_neighbors)
-        return {"n_neighbors": n_neighbors}
+        return core.Neighborhood(k=cast(int, n_neighbors))
     RADIUS.check("radius", radius)
-    return {"radius": radius}
+    return core.Neighborhood(radius=radius)
 
 
 def neighbor_graph(
@@ -44,10 +44,12 @@ def neighbor_graph(
     An edge between duplicates is a stored zero. `metric` is as in `lowdim.neighbors.knn`.
     """
     X = as_matrix(X)
-    options = describe_neighborhood(n_neighbors, radius) | describe_metric(X, metric, metric_params)
+    wanted = describe_neighborhood(n_neighbors, radius)
     with running("neighbor_graph", n_jobs) as context:
-        lengths, indices, starts = core.neighbor_graph(X, with_function(options), context)
-    return sp.csr_array((like(X, lengths), indices, starts), (X.shape[0], X.shape[0]))
+        graph = core.neighbor_graph(X, wanted, describe_metric(X, metric, metric_params), context)
+    return sp.csr_array(
+        (like(X, graph.values), graph.indices, graph.starts), (X.shape[0], X.shape[0])
+    )
 
 
 def shortest_paths(
@@ -69,14 +71,15 @@ def shortest_paths(
     FLAG.check("unweighted", unweighted)
     graph = as_matrix(graph.filled(0) if np.ma.isMaskedArray(graph) else graph, "graph")
     if not sp.issparse(graph):
-        graph = sp.csr_array(np.where(graph == np.inf, 0, graph))
-    options: Fields = {"path_method": method, "unweighted": unweighted}
+        graph = as_matrix(
+            sp.csr_array(np.where(graph == np.inf, 0, graph).astype(float_type(graph))), "graph"
+        )
+    options = core.PathOptions(method=method, unweighted=bool(unweighted))
     if sources is not None:
         sources = np.asarray(sources)
         if sources.ndim > 1 or (sources.size and sources.dtype.kind not in "iu"):
             raise ValueError("sources must be a vertex number or a list of them.")
-        options["sources"] = sources.ravel().tolist()
-    arrays, float32 = (graph.data, graph.indices, graph.indptr), graph.dtype == np.float32
+        options = options.replace(sources=sources.ravel())
     with running("shortest_paths", n_jobs) as context:
-        distances = core.shortest_paths(arrays, graph.shape[1], float32, options, context)
+        distances = core.shortest_paths(graph, options, context)
     return distances[0] if sources is not None and sources.ndim == 0 else distances

@@ -51,7 +51,7 @@ def krylov_eigh(
         A = as_matrix(A, "A")
     if A.shape[0] != A.shape[1]:
         raise ValueError(f"A must be square, not {A.shape[0]} x {A.shape[1]}")
-    options = {"tol": tol, "block_size": block_size or 0, "max_iter": max_iter}
+    options = core.KrylovOptions(tolerance=tol, block_size=block_size or 0, max_restarts=max_iter)
     with running("krylov_eigh", n_jobs) as context:
         return core.krylov_eigh(lambda X: np.asarray(A @ X), A.shape[0], k, options, context)
 
@@ -97,8 +97,12 @@ def randomized_svd(
     whole(1).check("n_components", n_components)
     whole(0).check("n_oversamples", n_oversamples)
     (whole(0) | one_of("auto")).check("n_iter", n_iter)
-    A, seed = as_matrix(A, "A"), draw_seed(random_state)
-    iterations = None if isinstance(n_iter, str) else n_iter
+    A = as_matrix(A, "A")
+    options = core.RandomizedOptions(
+        n_oversamples=n_oversamples,
+        n_iter=None if isinstance(n_iter, str) else n_iter,
+        seed=draw_seed(random_state),
+    )
     with running("randomized_svd", n_jobs) as context:
-        U, s, V = core.randomized_svd(A, n_components, n_oversamples, iterations, seed, context)
+        U, s, V = core.randomized_svd(A, n_components, options, context)
     return like(A, U), like(A, s), like(A, V.T)

@@ -7,8 +7,10 @@ rows. `n_jobs` is the most threads to use.
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from ._estimator.input import as_matrix
-from ._estimator.measures import describe_metric, with_function
+from ._estimator.measures import describe_metric
 from ._estimator.rules import FLAG, whole
 from ._estimator.types import MatrixLike, Measure
 from ._runtime.dispatch import core
@@ -27,7 +29,7 @@ def _score(
 ) -> float:
     X, Y = as_matrix(X), as_matrix(Y, "X_embedded")
     with running(function.__name__, n_jobs) as context:
-        return function(X, Y, *settings, with_function(describe_metric(X, metric)), context)
+        return np.float64(function(X, Y, *settings, describe_metric(X, metric), context))
 
 
 def trustworthiness(

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ._estimator.input import as_matrix, as_optional_matrix
-from ._estimator.measures import KERNEL_RULES, describe_kernel, describe_metric, with_function
+from ._estimator.measures import KERNEL_RULES, describe_kernel, describe_metric
 from ._estimator.types import Array, Fields, MatrixLike, Measure
 from ._runtime.dispatch import core
 from ._runtime.progress import running
@@ -24,9 +24,9 @@ def distance_matrix(
     `metric` is any scikit-learn metric or a function of two rows; other keywords go to it.
     """
     X, Y = as_matrix(X), as_optional_matrix(Y, "Y")
-    fields = with_function(describe_metric(X if Y is None else Y, metric, metric_params))
+    measure = describe_metric(X if Y is None else Y, metric, metric_params)
     with running("distance_matrix", n_jobs) as context:
-        return core.distance_matrix(X, Y, fields, context)
+        return core.distance_matrix(X, Y, measure, context)
 
 
 def kernel_matrix(
@@ -49,4 +49,4 @@ def kernel_matrix(
         rule.check(name, value)
     X, Y = as_matrix(X), as_optional_matrix(Y, "Y")
     with running("kernel_matrix", n_jobs) as context:
-        return core.kernel_matrix(X, Y, with_function(describe_kernel(*values)), context)
+        return core.kernel_matrix(X, Y, describe_kernel(*values), context)

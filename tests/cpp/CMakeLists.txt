@@ -2,8 +2,13 @@ cmake_minimum_required(VERSION 3.25)
 project(lowdim_tests LANGUAGES CXX)
 
 add_subdirectory(../.. lowdim)
-# Two translation units that share the core's inline functions. Eigen's assertions stay on.
-add_executable(core_tests methods.cpp parts.cpp)
-target_link_libraries(core_tests PRIVATE lowdim::lowdim)
+# One copy of the definitions for several programs. Eigen's assertions stay on.
+add_library(core STATIC)
+target_link_libraries(core PRIVATE lowdim::lowdim PUBLIC lowdim::declarations)
+
+add_executable(core_tests methods.cpp models.cpp parts.cpp)
+target_link_libraries(core_tests PRIVATE core)
+add_executable(kernels ../../bench/native/kernels.cpp)
+target_link_libraries(kernels PRIVATE core)
 add_executable(scalar_tests scalar.cpp)
-target_link_libraries(scalar_tests PRIVATE lowdim::lowdim)
+target_link_libraries(scalar_tests PRIVATE lowdim::declarations)

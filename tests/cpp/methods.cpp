@@ -1,24 +1,16 @@
 // The C++ interface, and a walk through every route for the sanitizers to watch.
+#include <lowdim/detail/neighbors/approximate_search.hpp>
+#include <lowdim/detail/support/random.hpp>
 #include <lowdim/lowdim.hpp>
+#include <thread>
 
 #include "check.hpp"
+#include "samples.hpp"
 
 using namespace lowdim;
+using detail::Random;
 
 namespace {
-
-/// Half a cylinder in the first three columns, and a little noise in the others.
-Rows sheet(Index n, Index cols) {
-    Rows x = Random(1).matrix(n, cols);
-    x.rightCols(cols - 2) *= 0.01;
-    x.col(2) += (1.5 * x.col(0)).array().sin().matrix();
-    x.col(0) = (1.5 * x.col(0)).array().cos();
-    return x;
-}
-
-bool same(const Rows& a, const Rows& b, double tolerance = 0) {
-    return a.rows() == b.rows() && a.cols() == b.cols() && (a - b).norm() <= tolerance * b.norm();
-}
 
 void test_input_forms() {
     const Rows x = sheet(61, 5);
@@ -32,6 +24,11 @@ void test_input_forms() {
     CHECK(same(pca(x.sparseView(), {.n_components = 2}).embedding, expected, 1e-12));
     const Eigen::MatrixXf single = pca(floats, {.n_components = 2}).transform(floats);
     CHECK(same(single.cast<double>(), expected, 1e-6));
+    const Rows positive = x.array() + 2;
+    const Rows logs = positive.array().log();
+    CHECK(same(pca(positive.array().log()).embedding, pca(logs).embedding));
+    CHECK(same(pca(positive.array()).transform(positive.array() + 0), pca(positive).embedding));
+    static_assert(std::is_same_v<decltype(lle(floats.array().abs()).embedding), Matrix<float>>);
     // A result outlives its input.
     CHECK(same(isomap(Rows(x), {.n_neighbors = 9}).transform(x),
                isomap(x, {.n_neighbors = 9}).embedding, 1e-10));
@@ -120,7 +117,7 @@ void test_analysis() {
                    1e-6));
     }
     const Rows many = sheet(9000, 9);
-    const ApproximateNeighbors found = approximate_neighbors(many, 5, {}, {});
+    const auto found = detail::approximate_neighbors(NeighborIndex(many), 5, {});
     const double recall =
         (found.distances.array() <= knn(many, 5).distances.col(4).replicate(1, 5).array())
             .cast<double>()
@@ -190,6 +187,7 @@ void test_errors() {
 
 int main() {
     test_parts();
+    test_models();
     test_input_forms();
     test_routes();
     test_analysis();

@@ -1,12 +1,19 @@
 // The pieces that Python cannot reach on their own.
 #include <filesystem>
-#include <lowdim/layout/tsne_objective.hpp>
-#include <lowdim/neighbors/search.hpp>
+#include <fstream>
+#include <lowdim/detail/layout/tsne_barnes_hut.hpp>
+#include <lowdim/detail/support/abandonable.hpp>
+#include <lowdim/detail/support/columns.hpp>
 #include <thread>
+
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
 
 #include "check.hpp"
 
 using namespace lowdim;
+using namespace lowdim::detail;
 
 namespace {
 
@@ -95,12 +102,12 @@ void test_container_limits() {
     write("outer/memory.max", "5000\n");
     write("outer/memory.stat", "anon 1000\nfile 3000\nshmem 500\n");
     write("outer/inner/memory.max", "max\n");
-    CHECK(detail::container_room((root / "two").string(), root.string()) == 3500);
+    CHECK(container_room((root / "two").string(), root.string()) == 3500);
     write("one", "3:cpu:/\n2:memory:/hidden\n");
     write("memory/memory.limit_in_bytes", "900\n");
     write("memory/memory.stat", "rss 5\ntotal_rss 200\ntotal_shmem 50\n");
-    CHECK(detail::container_room((root / "one").string(), root.string()) == 650);
-    CHECK(detail::container_room((root / "none").string(), root.string()) == infinity);
+    CHECK(container_room((root / "one").string(), root.string()) == 650);
+    CHECK(container_room((root / "none").string(), root.string()) == infinity);
 }
 
 /// The pages in between are never touched, so they take no memory.

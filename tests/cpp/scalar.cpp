@@ -1,12 +1,12 @@
 // Without vectorisation a mask has one lane, and Eigen's releases differ in what they put there.
 #define EIGEN_DONT_VECTORIZE
-#include <lowdim/support/simd.hpp>
+#include <lowdim/detail/support/simd.hpp>
 
 #include "check.hpp"
 
 template <class T>
 void test_masks() {
-    using Lane = lowdim::Vec<T>;
+    using Lane = lowdim::detail::Vec<T>;
     static_assert(Lane::size == 1);
     const Lane yes = Lane(1) < Lane(2);
     const Lane no = Lane(2) <= Lane(1);

@@ -38,6 +38,9 @@ struct Context {
     /// Return false to stop the call with `Cancelled`. An exception passes through to the caller.
     Callback<bool(const Progress&)> progress = {};
 
+    /// Called on the calling thread with a sentence on a result that may not be what was wanted.
+    Callback<void(std::string_view)> warning = {};
+
     /// Kept by the core as it goes: the current position, and whether loops advance it.
     Progress position = {};
     bool follows_loops = false;
@@ -49,17 +52,20 @@ struct Context {
         if (progress && !progress({position.phase, follows_loops ? fraction : position.fraction}))
             throw Cancelled();
     }
+    void warn(std::string_view sentence) const {
+        if (warning) warning(sentence);
+    }
     /// The context for a new phase.
     Context phase(std::string_view name) const { return announced({name, -1}); }
     /// The context for a step that starts `fraction` of the way through the phase.
     Context at(double fraction) const { return announced({position.phase, fraction}); }
     /// The context for the one parallel loop that takes most of the phase.
-    Context main_loop() const { return {threads, progress, position, true}; }
-    Context single_threaded() const { return {1, progress, position, follows_loops}; }
+    Context main_loop() const { return {threads, progress, warning, position, true}; }
+    Context single_threaded() const { return {1, progress, warning, position, follows_loops}; }
 
 private:
     Context announced(Progress where) const {
-        Context next{threads, progress, where, false};
+        Context next{threads, progress, warning, where, false};
         next.poll();
         return next;
     }

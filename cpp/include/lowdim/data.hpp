@@ -12,15 +12,6 @@
 #include "lowdim/detail/support/memory.hpp"
 
 namespace lowdim {
-namespace detail {
-
-template <class X>
-struct ResultScalar : std::type_identity<double> {};
-template <class X>
-    requires std::is_same_v<typename X::Scalar, float>
-struct ResultScalar<X> : std::type_identity<float> {};
-
-}  // namespace detail
 
 /// Sparse rows in someone else's memory. A stored zero is an entry: in a graph, an edge.
 template <class T>
@@ -123,9 +114,16 @@ public:
             data = Data(SparseView(*owner));
         else
             data = Data(View<const typename Owned::Scalar>(*owner));
-        data.owner_ = owner;
+        return data.kept_by(owner);
+    }
+
+    /// The same values, whose memory lasts as long as `owner` does.
+    Data kept_by(std::shared_ptr<const void> owner) const {
+        Data data = *this;
+        data.owner_ = std::move(owner);
         return data;
     }
+    const std::shared_ptr<const void>& owner() const { return owner_; }
 
     Index rows() const { return rows_; }
     Index cols() const { return cols_; }
@@ -141,8 +139,14 @@ public:
         return data;
     }
 
-    /// A copy that owns its values, for a result that outlives the caller's matrix.
+    /// The values with an owner: a copy in their own type, unless they have one already.
     Data copy() const;
+
+    /// Calls `visitor` with the `View` or the `SparseView` that holds the values.
+    template <class Visitor>
+    auto visit(Visitor&& visitor) const {
+        return std::visit(visitor, storage_);
+    }
 
     /// A copy of some rows.
     Data select_rows(std::span<const Index> chosen) const;
@@ -197,21 +201,14 @@ public:
     template <class Source>
         requires std::is_convertible_v<const Source&, Data>
     OwnedData(const Source& source) : Data(Data(source).copy()) {}
-
-    /// Without the copy, for a large matrix that is known to outlive the options.
-    static OwnedData borrowing(const Data& data) {
-        OwnedData view;
-        static_cast<Data&>(view) = data;
-        return view;
-    }
-
-private:
-    OwnedData() = default;
 };
 
-/// The element type of the results for input of type `X`: float for float, otherwise double.
-template <class X>
-using ScalarOf = typename detail::ResultScalar<X>::type;
+/// The same values, with a promise that they outlive any model or options that they are given to,
+/// and do not change. Those then refer to them, where they would keep a copy.
+inline Data borrowed(const Data& data) {
+    static constexpr char nobody = 0;
+    return data.owner() ? data : data.kept_by({std::shared_ptr<void>(), &nobody});
+}
 
 }  // namespace lowdim
 

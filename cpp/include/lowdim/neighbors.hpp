@@ -4,6 +4,9 @@
 #include "lowdim/pairwise.hpp"
 
 namespace lowdim {
+namespace detail {
+struct IndexParts;
+}
 
 /// Each row's nearest training rows, by ascending distance. Ties go to the lower index.
 struct Neighbors {
@@ -19,7 +22,46 @@ struct Neighborhood {
     bool sorted = true;
 };
 
-/// The `k` nearest other rows of each row of `x`.
+/// Some rows and a metric, with the structure that searches among them: a k-d tree, or blocks for
+/// matrix products. The first query that needs one builds it, and all later ones reuse it.
+/// Copies share everything, and any number of threads may query one index at once.
+class NeighborIndex {
+public:
+    /// Keeps a copy of `rows`, unless they are `borrowed`.
+    explicit NeighborIndex(const Data& rows, Metric metric = {});
+    NeighborIndex() : NeighborIndex(Data()) {}
+    /// `built`, over another copy of the same rows.
+    NeighborIndex(const NeighborIndex& built, const Data& same_rows);
+
+    const Data& rows() const { return rows_; }
+    const Metric& metric() const { return metric_; }
+
+    /// Throws unless the metric can measure the rows. Every query begins with this, and only the
+    /// first pays for it.
+    void check(const Context& context = {}, const char* name = "X") const;
+
+    /// The `k` nearest other rows of each row. A row's duplicates count, but the row itself does
+    /// not.
+    Neighbors nearest(Index k, const Context& context = {}) const;
+    /// The `k` nearest rows for each of the `queries`.
+    Neighbors nearest(const Data& queries, Index k, const Context& context = {}) const;
+
+    /// For each row, the other rows no further than `radius`, nearest first.
+    Sparse within(double radius, const Context& context = {}) const;
+    /// For each of the `queries`, the rows no further than `radius`, nearest first.
+    Sparse within(const Data& queries, double radius, const Context& context = {}) const;
+
+    /// For the core.
+    detail::IndexParts& parts() const { return *parts_; }
+
+private:
+    Data rows_;
+    Metric metric_;
+    std::shared_ptr<detail::IndexParts> parts_;
+};
+
+/// The `k` nearest other rows of each row of `x`. These four functions search once, and keep
+/// nothing.
 Neighbors knn(const Data& x, Index k, const Metric& metric = {}, const Context& context = {});
 
 /// The `k` nearest rows of `x` for each of the `queries`.

@@ -61,10 +61,11 @@ struct Kernel {
     double degree = 3;
     double coef0 = 1;
     PairFunction function = {};  ///< The values of `custom`.
+    bool whole_blocks = false;   ///< As in `Metric`.
 
     /// The same kernel, with the default gamma settled for rows of this width.
     Kernel for_width(Index cols) const {
-        return {kind, gamma.value_or(1 / double(cols)), degree, coef0, function};
+        return {kind, gamma.value_or(1 / double(cols)), degree, coef0, function, whole_blocks};
     }
 };
 

@@ -23,7 +23,8 @@ enum class SummaryForm {
 
 struct Summary {
     SummaryForm form = SummaryForm::automatic;
-    /// The most rows of a `low_rank` factor.
+    /// The most rows of a `low_rank` factor. If the form was automatic, it is 100 more than twice
+    /// `n_components`, which is by default 200 then.
     Index rank = 100;
     Index count = 0;
     Vector mean = {};

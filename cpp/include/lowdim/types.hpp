@@ -104,15 +104,21 @@ public:
     Callback() = default;
     template <class Function>
         requires(!std::same_as<Function, Callback> && std::is_constructible_v<Plain, Function>)
-    Callback(Function function) : Plain(shared(std::move(function))) {}
+    Callback(Function function) {
+        if (Plain plain(std::move(function)); plain)
+            one_ = std::make_shared<Plain>(std::move(plain));
+        if (one_)
+            Plain::operator=([one = one_](Arguments... arguments) { return (*one)(arguments...); });
+    }
+
+    /// The object that the copies call, if it is a `Function`.
+    template <class Function>
+    const Function* target() const {
+        return one_ ? one_->template target<Function>() : nullptr;
+    }
 
 private:
-    static Plain shared(Plain function) {
-        if (!function) return {};
-        return [one = std::make_shared<Plain>(std::move(function))](Arguments... arguments) {
-            return (*one)(arguments...);
-        };
-    }
+    std::shared_ptr<Plain> one_;
 };
 
 }  // namespace lowdim

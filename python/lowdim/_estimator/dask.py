@@ -8,11 +8,9 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from .._runtime.progress import ONE_THREAD
 from .input import as_matrix, float_type, is_sparse
 from .types import Array, Context, Matrix
-
-#: Dask runs a task on each of a worker's threads already.
-ONE_THREAD: Context = (1, lambda phase, fraction: None)
 
 
 def is_array(X: Any) -> bool:

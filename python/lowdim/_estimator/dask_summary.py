@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from .._runtime.dispatch import core
-from .dask import ONE_THREAD, reduce_blocks
+from .._runtime.progress import ONE_THREAD
+from .dask import reduce_blocks
 from .input import as_matrix
 from .types import Array, Context, Fields, Matrix
 
@@ -31,15 +32,15 @@ def _largest_result() -> float:
     return memory / _RESULTS_PER_THREAD
 
 
-def merge(a: Fields, b: Fields) -> Fields:
-    return core.merged(a, b, ONE_THREAD)
+def merge(a: core.Summary, b: core.Summary) -> core.Summary:
+    return a.merged(b, ONE_THREAD)
 
 
-def _summarize_block(block: Matrix, empty: Fields) -> Fields:
-    return core.with_rows(empty, block, ONE_THREAD)
+def _summarize_block(block: Matrix, empty: core.Summary) -> core.Summary:
+    return empty.with_rows(block, ONE_THREAD)
 
 
-def summarize(X: Any, empty: Fields) -> Fields:
+def summarize(X: Any, empty: core.Summary) -> core.Summary:
     """The summary of all the rows in the form of `empty`, joined on the workers."""
     return reduce_blocks(X, _summarize_block, merge, empty)
 
@@ -48,30 +49,31 @@ def _scatter_columns(block: Matrix, mean: Array, first: int, count: int) -> Arra
     return core.scatter_times(block, mean, np.eye(len(mean), count, -first), ONE_THREAD)
 
 
-def scatter_summary(X: Any) -> Fields:
+def scatter_summary(X: Any) -> core.Summary:
     """In one pass; or, if the workers cannot hold such matrices, in a pass per panel of columns."""
     cols = X.shape[1]
     width = max(int(min(_largest_result() / (8 * cols), cols)), 1)
     if width == cols:
-        return summarize(X, {"form": "scatter"})
+        return summarize(X, core.Summary(form="scatter"))
     core.require_memory(8.0 * cols**2, "The scatter matrix", "")
-    moments, scatter = summarize(X, {"form": "moments"}), np.empty((cols, cols))
+    moments = summarize(X, core.Summary(form="moments"))
+    scatter = np.empty((cols, cols))
     for first in range(0, cols, width):
         count = min(width, cols - first)
         scatter[:, first : first + count] = reduce_blocks(
-            X, _scatter_columns, np.add, moments["mean"], first, count
+            X, _scatter_columns, np.add, moments.mean, first, count
         )
-    return moments | {"form": "scatter", "matrix": scatter}
+    return moments.replace(form="scatter", matrix=scatter)
 
 
-def factor_summary(X: Any, context: Context) -> Fields:
+def factor_summary(X: Any, context: Context) -> core.Summary:
     """A factor cannot be made in panels, so the client takes it on if the workers are too small."""
-    summary: Fields = {"form": "factor"}
+    summary = core.Summary(form="factor")
     if _FACTOR_SIZE * 8 * X.shape[1] ** 2 <= _largest_result():
         return summarize(X, summary)
     for lazy in X.to_delayed().ravel():
         if (block := lazy.compute()).shape[0]:
-            summary = core.with_rows(summary, as_matrix(block), context)
+            summary = summary.with_rows(as_matrix(block), context)
     return summary
 
 
@@ -83,11 +85,22 @@ def _stack(a: Array, b: Array) -> Array:
     return np.vstack([a, b])
 
 
-def pca_from_passes(X: Any, moments: Fields, options: Fields, context: Context) -> Fields:
-    """PCA that never forms a columns x columns matrix."""
+def first_summary(X: Any, solver: str, context: Context) -> core.Summary:
+    """The summary that PCA starts from."""
+    form = core.first_summary_form(X.shape[1], solver)
+    if form == "scatter":
+        return scatter_summary(X)
+    return factor_summary(X, context) if form == "factor" else summarize(X, core.Summary(form=form))
+
+
+def pca_of_blocks(
+    X: Any, first: core.Summary, options: core.PcaOptions, context: Context
+) -> core.PcaModel:
+    """PCA from that summary. The core asks for whatever further passes it needs."""
     joins: Fields = {"scatter_times": np.add, "factor_times": _stack, "scatter_outside": np.add}
     scatter, factor, outside = (
-        partial(reduce_blocks, X, _pass_over_block, join, name, moments["mean"])
+        partial(reduce_blocks, X, _pass_over_block, join, name, first.mean)
         for name, join in joins.items()
     )
-    return core.pca_from_passes(moments, scatter, factor, outside, options, context)
+    exact_summary = partial(factor_summary, X, context)
+    return core.pca_of_blocks(first, scatter, factor, outside, exact_summary, options, context)

@@ -11,11 +11,10 @@ from sklearn.utils.validation import validate_data
 from .._runtime.dispatch import core
 from .types import Array, Matrix, MatrixLike
 
-_CONVERSION = {
-    "accept_sparse": "csr",
-    "dtype": [np.dtype(code) for code in ("f8", "f4", "f2", "u1", "i1", "u2", "i2", "i4", "i8")],
-    "ensure_all_finite": False,
-}
+_READABLE = [np.dtype(code) for code in ("f8", "f4", "f2", "u1", "i1", "u2", "i2", "i4", "i8")]
+_CONVERSION = {"accept_sparse": "csr", "dtype": _READABLE, "ensure_all_finite": False}
+#: Beyond these, float32 would overflow, or lose the digits of the smaller values in an array.
+_FLOAT32_RANGE = (1e-30, 1e38)
 
 
 def is_dask(X: object) -> bool:
@@ -68,7 +67,27 @@ def _readable(X: Matrix) -> Matrix:
     return X
 
 
+def _is_ready(X: MatrixLike) -> bool:
+    """Whether there is nothing to convert. scikit-learn's checks take longer than placing a row."""
+    return (
+        type(X) is np.ndarray
+        and X.ndim == 2
+        and X.size > 0
+        and X.dtype in _READABLE
+        and X.flags.aligned
+    )
+
+
+def as_vector(values: Any, name: str) -> Array:
+    vector = np.asarray(values, dtype=np.float64)
+    if vector.ndim != 1:
+        raise ValueError(f"{name} must have one dimension, not the shape {vector.shape}.")
+    return vector
+
+
 def as_matrix(X: MatrixLike, name: str = "X", **conversion: Any) -> Matrix:
+    if _is_ready(X):
+        return X
     return _readable(check_array(_plain(X), input_name=name, **_CONVERSION | conversion))
 
 
@@ -78,6 +97,9 @@ def as_optional_matrix(X: MatrixLike | None, name: str) -> Matrix | None:
 
 def as_samples(estimator: Any, X: MatrixLike, *, reset: bool) -> Matrix:
     """As `as_matrix`, and sets or checks the estimator's count and names of features."""
+    unnamed = not reset and "feature_names_in_" not in vars(estimator)
+    if unnamed and _is_ready(X) and X.shape[1] == vars(estimator).get("n_features_in_"):
+        return X
     return _readable(validate_data(estimator, _plain(X), reset=reset, **_CONVERSION))
 
 
@@ -103,6 +125,10 @@ def like(X: Matrix, result: Array) -> Array:
     """A result in the precision of the input. Values beyond float32's range stay in float64."""
     if result.dtype == np.float64 and X.dtype == np.float32 and result.size:
         largest = max(result.max(), -result.min())
-        if np.isfinite(largest) and (largest > 1e38 or 0 < largest < 1e-30):
+        if (
+            np.isfinite(largest)
+            and largest > 0
+            and not _FLOAT32_RANGE[0] <= largest <= _FLOAT32_RANGE[1]
+        ):
             return result
     return result.astype(float_type(X), copy=False)

@@ -1,22 +1,16 @@
-"""Describes metrics and kernels for the core.
-
-A description is plain data, so that fitted estimators pickle. `with_function` completes it for one
-call, where the core must ask Python for blocks of values.
-"""
+"""Metrics and kernels as users name them, in the core's terms."""
 
 import math
-from collections.abc import Callable
 from copy import deepcopy
-from functools import partial
-from typing import Any
 
 import numpy as np
-from sklearn.metrics import pairwise_distances
+from sklearn.gaussian_process.kernels import Kernel as GaussianProcessKernel
 
 from .._runtime.dispatch import core
 from .._runtime.progress import running
 from . import dask_summary
-from .input import is_dask
+from .input import as_matrix, is_dask
+from .pair_values import BOOLEAN_METRICS, PairValues
 from .rules import FINITE, FUNCTION, KEYWORDS, NONE, POSITIVE, at_least, between, one_of
 from .types import Array, Fields, Matrix, Measure
 
@@ -30,7 +24,6 @@ _NATIVE = (
     "cosine",
     "correlation",
 )
-_BOOLEAN = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
 _FOREIGN = (
     "braycurtis",
     "canberra",
@@ -42,7 +35,7 @@ _FOREIGN = (
     "seuclidean",
 )
 
-METRIC = one_of(*_NATIVE, *_ALIASES, "precomputed", *_BOOLEAN, *_FOREIGN) | FUNCTION
+METRIC = one_of(*_NATIVE, *_ALIASES, "precomputed", *BOOLEAN_METRICS, *_FOREIGN) | FUNCTION
 KERNEL_RULES = {
     "kernel": one_of("linear", "poly", "rbf", "laplacian", "sigmoid", "cosine", "precomputed")
     | FUNCTION,
@@ -55,49 +48,53 @@ KERNEL_RULES = {
 
 def describe_metric(
     X: Matrix, metric: Measure, params: Fields | None = None, p: float = 2
-) -> Fields:
+) -> core.Metric:
     """Two metrics take their default scales from `X`: all the training rows, here or on Dask."""
     METRIC.check("metric", metric)
     KEYWORDS.check("metric_params", params)
     params = _own(params)
     if callable(metric):
-        return {"metric": "custom", "measure": metric, "keywords": params}
+        return core.Metric(kind="custom", function=PairValues(metric, params))
     name = _ALIASES.get(metric, metric)
     if name == "minkowski":
         (POSITIVE | between(math.inf, math.inf)).check("p", params.setdefault("p", p))
         if len(params) == 1:
-            return {"metric": name, "p": float(params["p"])}
+            return core.Metric(kind=name, p=float(params["p"]))
     if name == "precomputed" or (name in _NATIVE and not params):
-        return {"metric": name}
+        return core.Metric(kind=name)
     # Left to each block, these would differ from one block to the next.
     if name == "seuclidean" and "V" not in params:
-        params["V"] = _column_variances(X)
-    if name == "mahalanobis" and "V" in params and "VI" not in params:
-        params["VI"] = np.linalg.inv(np.atleast_2d(params.pop("V")))
+        params["V"] = _column_scales(X)
     if name == "mahalanobis" and "VI" not in params:
-        params["VI"] = _inverse_covariance(X)
-    return {"metric": "custom", "measure": name, "keywords": params}
+        params["VI"] = _inverse_covariance(X, params.pop("V", None))
+    return core.Metric(
+        kind="custom",
+        function=PairValues(name, params),
+        takes_nan=name == "nan_euclidean",
+        whole_blocks=True,
+    )
+
+
+def metric_parameters(metric: core.Metric) -> Fields:
+    """The reverse of `describe_metric`: an estimator's `metric` and `metric_params`."""
+    if isinstance(function := metric.function, PairValues):
+        return {"metric": function.measure, "metric_params": function.keywords}
+    return {
+        "metric": metric.kind,
+        "metric_params": {"p": metric.p} if metric.kind == "minkowski" else None,
+    }
 
 
 def describe_kernel(
     kernel: Measure, gamma: float | None, degree: float, coef0: float, params: Fields | None
-) -> Fields:
+) -> core.Kernel:
+    if isinstance(kernel, GaussianProcessKernel):
+        # A copy, as `set_params` changes such a kernel in place.
+        function = PairValues(deepcopy(kernel), _own(params), on_blocks=True)
+        return core.Kernel(kind="custom", function=function, whole_blocks=True)
     if callable(kernel):
-        return {"kernel": "custom", "measure": kernel, "keywords": _own(params)}
-    return {"kernel": kernel, "gamma": gamma, "degree": degree, "coef0": coef0}
-
-
-def with_function(fields: Fields) -> Fields:
-    if "measure" not in fields:
-        return fields
-    measure = fields["measure"]
-    if callable(measure):
-        return fields | {"function": partial(_each_pair, measure, fields["keywords"])}
-    return fields | {
-        "function": partial(_named_distances, measure, fields["keywords"]),
-        "takes_nan": measure == "nan_euclidean",
-        "whole_blocks": True,
-    }
+        return core.Kernel(kind="custom", function=PairValues(kernel, _own(params)))
+    return core.Kernel(kind=kernel, gamma=gamma, degree=degree, coef0=coef0)
 
 
 def _own(params: Fields | None) -> Fields:
@@ -108,35 +105,20 @@ def _own(params: Fields | None) -> Fields:
     }
 
 
-def _column_variances(X: Matrix) -> Array:
-    """A column that never varies has no scale, and is left out by an infinite one."""
-    empty = {"form": "moments"}
+def _column_scales(X: Matrix) -> Array:
+    empty = core.Summary(form="moments")
     with running("seuclidean", 1) as context:
-        summary = (
-            dask_summary.summarize(X, empty) if is_dask(X) else core.with_rows(empty, X, context)
-        )
-    squares = summary["squares"]
-    return np.where(squares > 0, squares / max(summary["count"] - 1, 1), np.inf)
+        summary = dask_summary.summarize(X, empty) if is_dask(X) else empty.with_rows(X, context)
+    return summary.column_scales()
 
 
-def _inverse_covariance(X: Matrix) -> Array:
-    """Directions without variance are left out, as whitening leaves them out."""
+def _inverse_covariance(X: Matrix, covariance: Matrix | None) -> Array:
     with running("mahalanobis", 1) as context:
+        if covariance is not None:
+            return core.inverse_covariance(as_matrix(np.atleast_2d(covariance), "V"), context)
         if is_dask(X):
-            fit = core.pca_from_summary(dask_summary.factor_summary(X, context), {}, context)
+            summary = dask_summary.factor_summary(X, context)
+            model = core.pca_from_summary(summary, core.PcaOptions(), context)
         else:
-            fit = core.fit_pca(X, {}, context)
-        variances = fit["explained_variance"]
-        inverses = 1 / np.where(variances > 0, variances, np.inf)
-        model = fit | {"explained_variance": inverses, "noise_variance": 0.0, "whiten": False}
-        return core.pca_covariance(model, False, context)
-
-
-def _each_pair(function: Callable[..., Any], keywords: Fields, A: Array, B: Array) -> Array:
-    return np.array([[function(a, b, **keywords) for b in B] for a in A], dtype=np.float64)
-
-
-def _named_distances(name: str, keywords: Fields, A: Array, B: Array) -> Array:
-    if name in _BOOLEAN:
-        A, B = A != 0, B != 0
-    return pairwise_distances(A, B, metric=name, **keywords)
+            model = core.fit_pca(X, core.PcaOptions(), context)
+        return model.inverse_covariance(context)

@@ -10,11 +10,11 @@ Array: TypeAlias = NDArray[Any]
 MatrixLike: TypeAlias = Any
 #: A checked array or CSR matrix, which the core reads in place.
 Matrix: TypeAlias = Any
-#: Options, models and results, as they pass to and from the core.
+#: Keywords, or the stored state of an object.
 Fields: TypeAlias = dict[str, Any]
 #: The name of a metric or kernel, or a function of two rows.
 Measure: TypeAlias = str | Callable[..., float]
 #: None, an integer or a ``numpy.random.RandomState``.
 Seed: TypeAlias = Any
-#: The number of threads, and a listener for the phase and its finished share.
-Context: TypeAlias = tuple[int, Callable[[str, float], None]]
+#: The number of threads, a listener for the phase and its finished share, and one for warnings.
+Context: TypeAlias = tuple[int, Callable[[str, float], None], Callable[[str], None]]

@@ -1,6 +1,7 @@
-"""What follows a call into the core: the progress bar and the profiler."""
+"""What follows a call into the core: the progress bar, the profiler and warnings."""
 
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -13,6 +14,8 @@ from .._estimator.types import Context
 from .config import thread_count
 
 BAR_DELAY_SECONDS = 2.0
+#: For a short call, or one in a task of Dask's, which runs one on each of its threads already.
+ONE_THREAD: Context = (1, lambda phase, fraction: None, lambda sentence: None)
 
 _profile: ContextVar[dict[str, float] | None] = ContextVar("profile", default=None)
 
@@ -76,12 +79,22 @@ class _Listener:
         self.phase_started = now
 
 
+def _warn(sentence: str) -> None:
+    """Points at the caller's own line, however deep the call has gone."""
+    level = 1
+    frame = sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(("lowdim.", "sklearn.")):
+        level += 1
+        frame = frame.f_back
+    warnings.warn(sentence, stacklevel=level)
+
+
 @contextmanager
 def running(title: str, n_jobs: int | None) -> Iterator[Context]:
     """The context for one job's calls into the core."""
     listener = _Listener(title)
     try:
-        yield thread_count(n_jobs), listener
+        yield thread_count(n_jobs), listener, _warn
     finally:
         listener.end_phase()
         if listener.bar is not None:

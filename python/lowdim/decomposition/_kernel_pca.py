@@ -5,27 +5,55 @@ from typing import Any, ClassVar
 
 import numpy as np
 import scipy.sparse as sp
+import sklearn.decomposition
+import sklearn.manifold
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .._estimator.base import Embedder
-from .._estimator.input import as_matrix, like, own_copy
+from .._estimator import dask
+from .._estimator.embedder import Embedder, Served, is_unchanged
+from .._estimator.input import (
+    as_matrix,
+    as_vector,
+    is_dask,
+    like,
+    own_copy,
+)
 from .._estimator.landmarks import (
     LANDMARK_RULES,
-    kept_rows,
+    features_on_dask,
     landmark_options,
     landmark_rows_of_dask,
-    spectrum_on_dask,
 )
-from .._estimator.measures import KERNEL_RULES, describe_kernel, with_function
-from .._estimator.rules import FLAG, N_JOBS, NONE, Rule, at_least, between, one_of, whole
+from .._estimator.measures import KERNEL_RULES, describe_kernel
+from .._estimator.rules import (
+    FLAG,
+    N_JOBS,
+    NONE,
+    Rule,
+    at_least,
+    between,
+    one_of,
+    whole,
+)
 from .._estimator.types import Array, Context, Fields, Matrix, MatrixLike, Measure, Seed
 from .._runtime.dispatch import core
 
 
-class KernelPCA(Embedder):
+def spectrum_options(estimator: Any) -> core.SpectrumOptions:
+    options = core.SpectrumOptions(solver=estimator.eigen_solver, tolerance=estimator.tol)
+    return (
+        options if estimator.max_iter is None else options.replace(max_restarts=estimator.max_iter)
+    )
+
+
+def _eigenvector_rows(model: core.KernelPcaModel, block: Matrix, context: Context) -> Array:
+    return model.eigenvector_rows(model.transform(block, context))
+
+
+class KernelPCA(Embedder, sklearn.decomposition.KernelPCA):
     """PCA in the feature space of a kernel.
 
     Parameters
@@ -33,8 +61,9 @@ class KernelPCA(Embedder):
     n_components : int or None, default=None
         How many components to keep, at most one per row. None keeps all with a positive eigenvalue.
     kernel : str or callable, default="linear"
-        "linear", "poly", "rbf", "laplacian", "sigmoid", "cosine", "precomputed", or a function of
-        two rows. An indefinite kernel yields its positive spectrum, or an error if it has none.
+        "linear", "poly", "rbf", "laplacian", "sigmoid", "cosine", "precomputed", a function of two
+        rows, or a kernel from ``sklearn.gaussian_process.kernels``. An indefinite kernel yields its
+        positive spectrum, or an error if it has none.
     gamma : float or None, default=None
         The scale of "poly", "rbf", "laplacian" and "sigmoid". None means 1 / n_features.
     degree : float, default=3
@@ -86,7 +115,8 @@ class KernelPCA(Embedder):
     feature_names_in_ : ndarray of str
     """
 
-    _place = core.kernel_pca_transform
+    _model: core.KernelPcaModel
+    _called_by_twin = frozenset({"fit"})
     _rules: ClassVar[dict[str, Rule]] = (
         LANDMARK_RULES
         | KERNEL_RULES
@@ -148,93 +178,159 @@ class KernelPCA(Embedder):
 
     def inverse_transform(self, X: MatrixLike) -> Array:
         """Return approximate rows (pre-images) for the coordinates `X`."""
-        model, X = self._pre_image_model(), as_matrix(X, ensure_min_features=0)
+        X = as_matrix(X, ensure_min_features=0)
         with self._running() as context:
-            return like(X, core.pre_image(model, X, context))
+            return like(X, self._pre_image_model(context).inverse_transform(X, context))
 
     @available_if(lambda self: self.fit_inverse_transform)
     def score(self, X: MatrixLike, y: object = None) -> float:
         """Return minus the mean squared difference between `X` and its pre-images."""
-        model, X = self._pre_image_model(), self._new_rows(X)
+        X = self._new_rows(X)
         with self._running() as context:
-            rebuilt = core.pre_image(model, self._transform(X, context), context)
-        return -float(np.square(rebuilt - (X.toarray() if sp.issparse(X) else X)).mean())
+            return -float(self._pre_image_model(context).reconstruction_error(X, context).mean())
 
-    def _pre_image_model(self) -> Fields:
-        check_is_fitted(self)
-        if "coefficients" not in self._model:
+    def _pre_image_model(self, context: Context) -> core.KernelPcaModel:
+        if not len(self._fitted_model().mean):
             raise NotFittedError("Pre-images need a fit with fit_inverse_transform=True.")
-        return with_function(self._model)
+        model = self._served(context).model
+        edits = {}
+        for name, field in (("dual_coef_", "dual_coef"), ("X_transformed_fit_", "anchors")):
+            array = as_matrix(getattr(self, name), name, ensure_min_features=0)
+            if not is_unchanged(array, getattr(model, field)):
+                edits[field] = array
+        return model.replace(**edits) if edits else model
 
-    def _describe_kernel(self, rows: int, cols: int) -> Fields:
-        if self.fit_inverse_transform and self.kernel == "precomputed":
-            raise ValueError("Cannot fit_inverse_transform with a precomputed kernel.")
-        if self.fit_inverse_transform:
-            core.require_pre_image_memory(min(rows, self.n_landmarks or rows), cols)
-        self.gamma_ = 1 / cols if self.gamma is None else self.gamma
-        return describe_kernel(
-            self.kernel, self.gamma_, self.degree, self.coef0, self.kernel_params
+    def _kernel(self, gamma: float | None) -> core.Kernel:
+        return describe_kernel(self.kernel, gamma, self.degree, self.coef0, self.kernel_params)
+
+    def _options(self) -> core.KernelPcaOptions:
+        return core.KernelPcaOptions(
+            n_components=self.n_components,
+            kernel=self._kernel(self.gamma),
+            remove_zero_eig=bool(self.remove_zero_eig),
+            eigen=spectrum_options(self),
+            max_memory=self.max_memory,
+            fit_inverse_transform=bool(self.fit_inverse_transform),
+            alpha=self.alpha,
         )
 
     def _fit(self, X: Matrix, context: Context) -> None:
-        kernel = self._describe_kernel(*X.shape)
-        options = self._parameters(
-            "n_components", "eigen_solver", "tol", "max_iter", "remove_zero_eig", "max_memory"
+        model = core.kernel_pca(
+            X, self._options().replace(landmarks=landmark_options(self)), context
         )
-        model = kernel | core.fit_kernel_pca(
-            X, with_function(kernel) | options | landmark_options(self), context
-        )
-        self._finish(kept_rows(X, model), model, kept_rows(model["embedding"], model), context)
-        if len(model["landmarks"]):
-            self.eigenvectors_ = like(X, model["embedding"] * self._unit_scales())
+        if len(model.landmarks):
+            self._adopt(X[model.landmarks], model, context)
+            self.eigenvectors_ = like(X, model.eigenvector_rows(model.embedding))
+        else:
+            self._adopt(X, model, context)
 
     def _fits_on_workers(self) -> bool:
         return self.n_landmarks is not None
 
     def _fit_distributed(self, X: Any, context: Context) -> None:
-        if self.n_landmarks is None:
-            raise TypeError("On a Dask array, KernelPCA needs n_landmarks. Or fit it on a sample.")
         landmarks, rows = landmark_rows_of_dask(self, X)
-        kernel = self._describe_kernel(*rows.shape)
-        spectrum = spectrum_on_dask(self, X, rows, kernel, core.kernel_pca_basis, context)
-        if self.remove_zero_eig or self.n_components is None:
-            positive = spectrum["eigenvalues"] > 0
-            names = ("eigenvalues", "eigenvectors", "offsets")
-            spectrum |= {name: spectrum[name][..., positive] for name in names}
-        model = kernel | spectrum | {"landmarks": landmarks}
-        self._finish(
-            rows,
-            model,
-            core.kernel_pca_transform(rows, with_function(model), rows, context),
-            context,
-        )
-        self.eigenvectors_ = self._transform_lazily(X) * self._unit_scales()
+        options = self._options()
+        basis = core.kernel_pca_basis(rows, options, context)
+        model = basis.from_features(features_on_dask(X, basis), options, context)
+        self._adopt(rows, model.replace(landmarks=landmarks), context)
+        self.eigenvectors_ = dask.map_rows(X, _eigenvector_rows, model, len(model.eigenvalues))
 
-    def _finish(self, rows: Matrix, model: Fields, places: Array, context: Context) -> None:
-        """Keeps the rows that new ones are compared with, whose coordinates are `places`."""
-        if self.fit_inverse_transform:
-            model |= core.fit_pre_image(rows, places, with_function(model), self.alpha, context)
-            model["anchors"] = places
-            self.dual_coef_ = like(rows, model["coefficients"])
-            self.X_transformed_fit_ = like(rows, places)
-        self.landmark_indices_ = model["landmarks"]
-        self._adopt(rows, model, context)
-        if self.kernel == "precomputed":
-            self.X_fit_ = own_copy(rows) if self.copy_X else rows
-        else:
-            self.X_fit_ = self._training
-
-    def _adopt(self, X: Matrix, model: Fields, context: Context) -> None:
-        self.eigenvalues_ = like(X, model["eigenvalues"])
-        self.eigenvectors_ = like(X, model["eigenvectors"])
+    def _adopt(self, rows: Matrix, model: core.KernelPcaModel, context: Context) -> None:
+        """Keeps a model, and the `rows` that it compares new ones with."""
+        self._forget("_fingerprint", "dual_coef_", "X_transformed_fit_")
+        self.X_fit_ = own_copy(rows) if self.copy_X else rows
         # A precomputed training kernel plays no part in `transform`.
-        rows = np.empty((0, 0)) if model["kernel"] == "precomputed" else X
-        self._keep(rows, model, context, borrow=not self.copy_X)
+        if self.kernel != "precomputed":
+            model = model.replace(training=self.X_fit_)
+            if not self.copy_X:
+                self._fingerprint = core.fingerprint(rows, context)
+        self._show(model, rows)
 
-    def _unit_scales(self) -> Array:
-        """What turns the training rows' coordinates into eigenvectors."""
-        values = self._model["eigenvalues"]
-        return np.where(values > 0, values, np.inf) ** -0.5
+    def _show(self, model: core.KernelPcaModel, precision: Matrix) -> None:
+        """Sets the attributes as copies, which can be compared with the model to find an edit."""
+        self._model = model
+        self.eigenvalues_ = like(precision, model.eigenvalues.copy(order="K"))
+        self.eigenvectors_ = like(precision, model.eigenvectors.copy(order="K"))
+        self.landmark_indices_ = model.landmarks.copy()
+        self.gamma_ = model.kernel.gamma if self.gamma is None else self.gamma
+        if len(model.mean):
+            self.dual_coef_ = like(precision, model.dual_coef.copy(order="K"))
+            self.X_transformed_fit_ = like(precision, model.anchors.copy(order="K"))
+
+    def _fitted_model(self) -> core.KernelPcaModel:
+        """One that was restored from its arrays gets the rest of its model from them."""
+        if "_model" in vars(self):
+            return self._model
+        check_is_fitted(self, ["X_fit_", "eigenvalues_", "eigenvectors_"])
+        if "restored" not in self._derived():
+            rows = as_matrix(self.X_fit_, "X_fit_")
+            kernel = self._kernel(getattr(self, "gamma_", self.gamma)).for_width(rows.shape[1])
+            with self._running() as context:
+                means = core.kernel_means(rows, kernel, context)
+            self._derived()["restored"] = core.KernelPcaModel(
+                kernel=kernel, training=rows, kernel_means=means
+            )
+        return self._derived()["restored"]
+
+    def _training_rows(self) -> Matrix:
+        return self._model.training
+
+    def _editable_arrays(self) -> dict[str, Matrix]:
+        model = self._fitted_model()
+        arrays = {"eigenvalues": as_vector(self.eigenvalues_, "eigenvalues_")[None]}
+        # After a fit on Dask they are lazy, or absent.
+        if "eigenvectors_" in vars(self) and not is_dask(self.eigenvectors_):
+            vectors = as_matrix(self.eigenvectors_, "eigenvectors_", ensure_min_features=0)
+            arrays["eigenvectors"] = vectors.T
+        if (gamma := getattr(self, "gamma_", None)) is not None:
+            arrays["gamma"] = np.array([[gamma]], dtype=np.float64)
+        if model.kernel.kind == "precomputed" or "X_fit_" not in vars(self):
+            return arrays
+        # The core reads a dense array of its own in place, and so sees any edit itself.
+        if self.X_fit_ is not model.training or sp.issparse(self.X_fit_):
+            arrays["training"] = as_matrix(self.X_fit_, "X_fit_")
+        return arrays
+
+    def _follow(self, arrays: dict[str, Matrix], context: Context) -> Served:
+        model = self._follow_eigenpairs(self._fitted_model(), arrays, context)
+        edits: Fields = {}
+        if "training" in arrays:
+            edits["training"] = arrays["training"]
+        if "gamma" in arrays and arrays["gamma"].item() != model.kernel.gamma:
+            edits["kernel"] = model.kernel.replace(gamma=arrays["gamma"].item())
+        return Served(model.replace(**edits) if edits else model)
+
+    def _follow_eigenpairs(
+        self, model: core.KernelPcaModel, arrays: dict[str, Matrix], context: Context
+    ) -> core.KernelPcaModel:
+        values = np.asarray(self.eigenvalues_)
+        vectors = arrays["eigenvectors"].T if "eigenvectors" in arrays else None
+        has_landmarks = len(model.landmarks) > 0
+        fitted: Array | None
+        if not has_landmarks:
+            fitted = model.eigenvectors
+        else:
+            fitted = model.eigenvector_rows(model.embedding) if len(model.embedding) else None
+        same_vectors = vectors is None or fitted is None or is_unchanged(vectors, fitted)
+        if same_vectors and is_unchanged(values, model.eigenvalues):
+            return model
+        if has_landmarks:
+            return model.with_whole_eigenpairs(values, vectors, context)
+        return model.replace(
+            eigenvalues=values,
+            eigenvectors=model.eigenvectors if vectors is None else vectors,
+            offsets=model.offsets[: len(values)],
+        )
+
+    def _fitted_coordinates(self) -> Array:
+        return like(self.eigenvectors_, self._model.coordinates())
+
+    def _training_coordinates(self, X: Matrix, context: Context) -> Array:
+        return self._model.coordinates()
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.eigenvalues_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

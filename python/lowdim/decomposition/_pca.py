@@ -3,6 +3,10 @@
 from numbers import Integral
 from typing import Any, ClassVar
 
+import numpy as np
+import sklearn.decomposition
+import sklearn.manifold
+
 from .._estimator import dask_summary
 from .._estimator.rules import (
     FLAG,
@@ -21,7 +25,7 @@ from .._runtime.dispatch import core
 from ._linear_model import LinearModel, attributes_of
 
 
-class PCA(LinearModel):
+class PCA(LinearModel, sklearn.decomposition.PCA):
     """Principal component analysis: the orthogonal directions of greatest variance.
 
     Dense and sparse input are both centred, and neither is made dense or changed. A memory-mapped
@@ -67,6 +71,7 @@ class PCA(LinearModel):
         Set when the input has string column names.
     """
 
+    _twin = sklearn.decomposition.PCA
     _rules: ClassVar[dict[str, Rule]] = {
         "n_components": whole(0) | FRACTION | one_of("mle") | NONE,
         "copy": FLAG,
@@ -125,36 +130,31 @@ class PCA(LinearModel):
             raise ValueError(f"n_components={k} must be strictly less than {limit}")
         return {"n_components": k}
 
-    def _options(self, rows: int, cols: int) -> Fields:
-        options = self._parameters("svd_solver", "tol", "n_oversamples")
-        options |= self._count_option(min(rows, cols))
-        if self.svd_solver == "randomized":
-            options["n_iter"] = None if self.iterated_power == "auto" else self.iterated_power
-            options["seed"] = draw_seed(self.random_state)
-        return options
+    def _options(self, rows: int, cols: int) -> core.PcaOptions:
+        options = core.PcaOptions(
+            solver=self.svd_solver, tolerance=self.tol, **self._count_option(min(rows, cols))
+        )
+        if self.svd_solver != "randomized":
+            return options
+        randomized = core.RandomizedOptions(
+            n_oversamples=self.n_oversamples,
+            n_iter=None if isinstance(self.iterated_power, str) else self.iterated_power,
+            seed=draw_seed(self.random_state),
+        )
+        return options.replace(randomized=randomized)
 
     def _fit(self, X: Matrix, context: Context) -> None:
         self._adopt(core.fit_pca(X, self._options(*X.shape), context), X, X.shape[0])
 
     def _fit_distributed(self, X: Any, context: Context) -> None:
-        cols = X.shape[1]
-        if cols > core.widest_scatter or self.svd_solver in ("arpack", "randomized"):
-            moments = dask_summary.summarize(X, {"form": "moments"})
-            options = self._options(moments["count"], cols)
-            fit = dask_summary.pca_from_passes(X, moments, options, context)
-            return self._adopt(fit, X, moments["count"])
-        if self.svd_solver == "full":
-            summary = dask_summary.factor_summary(X, context)
-        else:
-            summary = dask_summary.scatter_summary(X)
-        options = self._options(summary["count"], cols)
-        fit = core.pca_from_summary(summary, options, context)
-        needed = None if self.n_components == "mle" else len(fit["components"])
-        if not core.resolves(summary, needed, context):
-            fit = core.pca_from_summary(dask_summary.factor_summary(X, context), options, context)
-        return self._adopt(fit, X, summary["count"])
+        first = dask_summary.first_summary(X, self.svd_solver, context)
+        options = self._options(first.count, X.shape[1])
+        self._adopt(dask_summary.pca_of_blocks(X, first, options, context), X, first.count)
 
-    def _adopt(self, fit: Fields, X: Matrix, rows: int) -> None:
-        for name, value in attributes_of(fit, X).items():
-            setattr(self, name, value)
-        self.n_components_, self.n_samples_ = len(fit["components"]), rows
+    def _adopt(self, model: core.PcaModel, X: Matrix, rows: int) -> None:
+        self.__dict__.update(attributes_of(model, X))
+        count = len(model.components)
+        # As in scikit-learn, a count that a rule has chosen is NumPy's.
+        was_chosen = not isinstance(self.n_components, Integral | None)
+        self.n_components_ = np.int64(count) if was_chosen else count
+        self.n_samples_ = rows

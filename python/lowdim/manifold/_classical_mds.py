@@ -2,35 +2,46 @@
 
 from typing import Any, ClassVar
 
+import sklearn.decomposition
+import sklearn.manifold
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
-from .._estimator.base import Embedder, Lazy
+from .._estimator.embedder import Embedder
 from .._estimator.input import like
 from .._estimator.landmarks import (
     LANDMARK_RULES,
-    kept_rows,
+    features_on_dask,
     landmark_options,
     landmark_rows_of_dask,
-    spectrum_on_dask,
 )
-from .._estimator.measures import METRIC, describe_metric, with_function
+from .._estimator.lazy import ReadOnly
+from .._estimator.measures import METRIC, describe_metric
 from .._estimator.rules import KEYWORDS, N_JOBS, Rule, whole
 from .._estimator.types import Array, Context, Fields, Matrix, Measure, Seed
 from .._runtime.dispatch import core
+
+#: scikit-learn has one from 1.8.
+_Twin: Any = getattr(sklearn.manifold, "ClassicalMDS", BaseEstimator)
 
 
 class Scaling(Embedder):
     """What both kinds of MDS have."""
 
-    @Lazy
+    #: They are not transformers in scikit-learn, so its global `transform_output` passes them by.
+    _sklearn_output_config: Fields = {"transform": "default"}  # noqa: RUF012
+
+    def set_output(self, *, transform: str | None = None) -> Any:
+        """Make `transform` and `fit_transform` return "pandas" or "polars" frames, or "default"."""
+        self._sklearn_output_config = dict(self._sklearn_output_config)
+        return super().set_output(transform=transform)
+
+    @ReadOnly
     def dissimilarity_matrix_(self) -> Array:
         """The dissimilarities of the training rows, or of the landmarks, made when first read."""
-
-        def make(context: Context) -> Array:
-            X = self._training_rows(context)
-            return core.dissimilarity_matrix(X, with_function(self._model), context)
-
-        return self._on_demand("dissimilarities", make)
+        return self._on_demand(
+            "dissimilarities", lambda context: core.dissimilarity_matrix(self._model.index, context)
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -38,7 +49,7 @@ class Scaling(Embedder):
         return tags
 
 
-class ClassicalMDS(Scaling):
+class ClassicalMDS(Scaling, _Twin):
     """Classical (Torgerson) scaling, also called principal coordinates analysis.
 
     Parameters
@@ -69,7 +80,7 @@ class ClassicalMDS(Scaling):
     feature_names_in_ : ndarray of str
     """
 
-    _place = core.classical_mds_transform
+    _model: core.ClassicalMdsModel
     _rules: ClassVar[dict[str, Rule]] = LANDMARK_RULES | {
         "n_components": whole(1),
         "metric": METRIC,
@@ -94,28 +105,27 @@ class ClassicalMDS(Scaling):
         self.n_landmarks = n_landmarks
         self.random_state = random_state
 
-    def _fit(self, X: Matrix, context: Context) -> None:
+    def _options(self, X: Matrix) -> core.ClassicalMdsOptions:
         metric = describe_metric(X, self.metric, self.metric_params)
-        options = self._parameters("n_components") | landmark_options(self)
-        fit = core.fit_classical_mds(X, with_function(metric) | options, context)
-        self.embedding_ = like(X, fit["embedding"])
-        self._adopt(kept_rows(X, fit), metric | fit, context)
+        return core.ClassicalMdsOptions(n_components=self.n_components, metric=metric)
+
+    def _fit(self, X: Matrix, context: Context) -> None:
+        options = self._options(X).replace(landmarks=landmark_options(self))
+        self._keep(X, core.classical_mds(X, options, context))
 
     def _fits_on_workers(self) -> bool:
         return self.n_landmarks is not None
 
     def _fit_distributed(self, X: Any, context: Context) -> None:
-        if self.n_landmarks is None:
-            raise TypeError(
-                "On a Dask array, ClassicalMDS needs n_landmarks. Or fit it on a sample."
-            )
         landmarks, rows = landmark_rows_of_dask(self, X)
-        metric = describe_metric(X, self.metric, self.metric_params)
-        spectrum = spectrum_on_dask(self, X, rows, metric, core.classical_mds_basis, context)
-        self._adopt(rows, metric | spectrum | {"landmarks": landmarks}, context)
+        options = self._options(X)
+        basis = core.classical_mds_basis(rows, options, context)
+        model = basis.from_features(features_on_dask(X, basis), options, context)
+        self._keep(rows, model.replace(landmarks=landmarks))
+        self._forget("embedding_")
         self.embedding_ = self._transform_lazily(X)
 
-    def _adopt(self, rows: Matrix, model: Fields, context: Context) -> None:
-        self.eigenvalues_ = like(rows, model["eigenvalues"])
-        self.landmark_indices_ = model["landmarks"]
-        self._keep(rows, model, context)
+    def _keep(self, X: Matrix, model: core.ClassicalMdsModel) -> None:
+        super()._keep(X, model)
+        self.eigenvalues_ = like(X, model.eigenvalues).copy()
+        self.landmark_indices_ = model.landmarks.copy()

@@ -1,19 +1,19 @@
 """Isomap."""
 
 import math
-import warnings
 from typing import ClassVar
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
+import sklearn.decomposition
+import sklearn.manifold
 
-from .._estimator.base import Lazy, NeighborEmbedder
-from .._estimator.input import like
+from .._estimator.embedder import Served, is_unchanged
 from .._estimator.landmarks import (
     LANDMARK_RULES,
     landmark_options,
 )
-from .._estimator.measures import METRIC, describe_metric, with_function
+from .._estimator.lazy import Lazy, ReadOnly
+from .._estimator.measures import METRIC, describe_metric
 from .._estimator.rules import (
     KEYWORDS,
     N_JOBS,
@@ -28,11 +28,14 @@ from .._estimator.rules import (
 )
 from .._estimator.types import Array, Context, Fields, Matrix, Measure, Seed
 from .._runtime.dispatch import core
-from ..decomposition._kernel_pca import KernelPCA
+from ..decomposition._kernel_pca import KernelPCA, spectrum_options
 from ..graph import PATH_METHOD, describe_neighborhood
+from ._neighbor_embedder import NeighborEmbedder
+
+_SPECTRUM = ("eigenvalues", "eigenvectors", "kernel_means", "offsets")
 
 
-class Isomap(NeighborEmbedder):
+class Isomap(NeighborEmbedder, sklearn.manifold.Isomap):
     """Classical scaling of the shortest paths through a neighbour graph.
 
     A graph that falls into pieces is joined at their closest points, with a warning.
@@ -81,7 +84,7 @@ class Isomap(NeighborEmbedder):
     feature_names_in_ : ndarray of str
     """
 
-    _place = core.isomap_transform
+    _model: core.IsomapModel
     _rules: ClassVar[dict[str, Rule]] = LANDMARK_RULES | {
         "n_neighbors": whole(1) | NONE,
         "radius": RADIUS | NONE,
@@ -132,19 +135,12 @@ class Isomap(NeighborEmbedder):
 
     def reconstruction_error(self) -> float:
         """Return the Frobenius norm of the centred kernel that the embedding leaves out, over n."""
-        check_is_fitted(self)
-        return self._model["reconstruction_error"]
+        return np.float64(self._fitted_model().reconstruction_error)
 
-    @Lazy
+    @ReadOnly
     def dist_matrix_(self) -> Array:
         """The geodesic distances between the training rows, made when first read."""
-
-        def make(context: Context) -> Array:
-            n, float32 = len(self.embedding_), self.embedding_.dtype == np.float32
-            options = {"path_method": self._model["path_method"]}
-            return core.shortest_paths(self._model["graph"], n, float32, options, context)
-
-        return self._on_demand("geodesics", make)
+        return self._on_demand("geodesics", lambda context: self._model.geodesics(context))
 
     @Lazy
     def kernel_pca_(self) -> KernelPCA:
@@ -154,31 +150,69 @@ class Isomap(NeighborEmbedder):
         """
 
         def make(context: Context) -> KernelPCA:
-            n, k = self._model["eigenvectors"].shape
-            names = ("embedding", "eigenvalues", "eigenvectors", "kernel_means", "offsets")
-            spectrum = {name: self._model[name] for name in names}
+            n, k = self._model.eigenvectors.shape
+            spectrum = {name: getattr(self._model, name) for name in _SPECTRUM}
+            kernel = core.Kernel(kind="precomputed").for_width(n)
             inner = KernelPCA(k, kernel="precomputed", n_jobs=self.n_jobs)
-            inner.n_features_in_, inner.gamma_ = n, 1 / n
-            inner._adopt(self.embedding_, spectrum | {"kernel": "precomputed"}, context)
+            inner.set_output(transform="default")
+            inner.n_features_in_ = n
+            inner._show(core.KernelPcaModel(kernel=kernel, **spectrum), self.embedding_)
             return inner
 
         return self._on_demand("kernel_pca", make)
 
     def _fit(self, X: Matrix, context: Context) -> None:
-        model = describe_metric(X, self.metric, self.metric_params, self.p)
-        model |= describe_neighborhood(self.n_neighbors, self.radius) | self._parameters(
-            "path_method"
+        neighborhood = describe_neighborhood(self.n_neighbors, self.radius)
+        options = core.IsomapOptions(
+            n_components=self.n_components,
+            n_neighbors=neighborhood.k,
+            radius=self.radius,
+            metric=describe_metric(X, self.metric, self.metric_params, self.p),
+            path_method=self.path_method,
+            eigen=spectrum_options(self),
+            landmarks=landmark_options(self),
         )
-        options = self._parameters("n_components", "eigen_solver", "tol", "max_iter")
-        model |= core.fit_isomap(
-            X, with_function(model) | options | landmark_options(self), context
+        self._keep(X, core.isomap(X, options, context))
+        self.landmark_indices_ = self._model.landmarks.copy()
+
+    def _shown_kernel_pca(self) -> KernelPCA | None:
+        """`kernel_pca_`, if the user has had the chance to edit it."""
+        return vars(self).get(
+            "kernel_pca_", vars(self).get("_made_when_read", {}).get("kernel_pca")
         )
-        if (pieces := model["graph_components"]) > 1:
-            warnings.warn(
-                f"The number of connected components of the neighbors graph is {pieces}. They were "
-                "joined at their closest points; larger neighborhoods would avoid that.",
-                stacklevel=4,
-            )
-        self.embedding_ = like(X, model["embedding"])
-        self.landmark_indices_ = model["landmarks"]
-        self._keep(X, model, context)
+
+    def _edited_spectrum(self) -> Fields:
+        """The fields of the model that follow `kernel_pca_`, if that has been edited."""
+        inner = self._shown_kernel_pca()
+        if inner is None:
+            return {}
+        values = np.asarray(inner.eigenvalues_)
+        vectors = np.asarray(inner.eigenvectors_)
+        if is_unchanged(values, self._model.eigenvalues) and is_unchanged(
+            vectors, self._model.eigenvectors
+        ):
+            return {}
+        return {
+            "eigenvalues": values,
+            "eigenvectors": vectors,
+            "offsets": self._model.offsets[: len(values)],
+        }
+
+    def _editable_arrays(self) -> dict[str, Matrix]:
+        arrays = super()._editable_arrays()
+        inner = self._shown_kernel_pca()
+        return arrays if inner is None else arrays | inner._editable_arrays()
+
+    def _follow(self, arrays: dict[str, Matrix], context: Context) -> Served:
+        """An edited `kernel_pca_` comes first, since it is all that scikit-learn would follow."""
+        if edits := self._edited_spectrum():
+            return Served(self._model.replace(**edits))
+        return super()._follow(arrays, context)
+
+    def _edited_lazy_attributes(self) -> Fields:
+        return {"kernel_pca_": self._shown_kernel_pca()} if self._edited_spectrum() else {}
+
+    @property
+    def _n_features_out(self) -> int:
+        edits = self._edited_spectrum()
+        return len(edits["eigenvalues"]) if edits else super()._n_features_out

@@ -1,11 +1,14 @@
 """Locally linear embedding."""
 
-import warnings
 from typing import Any, ClassVar
 
-from .._estimator.base import NeighborEmbedder
-from .._estimator.input import like
-from .._estimator.measures import METRIC, describe_metric, with_function
+import numpy as np
+import sklearn.decomposition
+import sklearn.manifold
+from sklearn.neighbors import NearestNeighbors
+from sklearn.utils.validation import check_is_fitted
+
+from .._estimator.measures import METRIC, describe_metric, metric_parameters
 from .._estimator.rules import (
     KEYWORDS,
     N_JOBS,
@@ -18,9 +21,11 @@ from .._estimator.rules import (
 )
 from .._estimator.types import Array, Context, Fields, Matrix, MatrixLike, Measure, Seed
 from .._runtime.dispatch import core
+from ..neighbors import NeighborIndex
+from ._neighbor_embedder import NeighborEmbedder
 
 
-class LocallyLinearEmbedding(NeighborEmbedder):
+class LocallyLinearEmbedding(NeighborEmbedder, sklearn.manifold.LocallyLinearEmbedding):
     """Flattens a manifold so that each neighbourhood keeps its linear structure.
 
     Groups of rows that share no neighbours are embedded one by one and laid side by side, with a
@@ -65,7 +70,8 @@ class LocallyLinearEmbedding(NeighborEmbedder):
     feature_names_in_ : ndarray of str
     """
 
-    _place = core.lle_transform
+    _model: core.LleModel
+    _takes_any_embedding = True
     _rules: ClassVar[dict[str, Rule]] = {
         "n_neighbors": whole(1),
         "n_components": whole(1),
@@ -117,28 +123,41 @@ class LocallyLinearEmbedding(NeighborEmbedder):
         self.metric_params = metric_params
 
     def _fit(self, X: Matrix, context: Context) -> None:
-        model = describe_metric(X, self.metric, self.metric_params) | self._parameters(
-            "n_neighbors", "reg"
+        options = core.LleOptions(
+            n_components=self.n_components,
+            n_neighbors=self.n_neighbors,
+            method=self.method,
+            reg=self.reg,
+            modified_tol=self.modified_tol,
+            metric=describe_metric(X, self.metric, self.metric_params),
+            solver=self.eigen_solver,
+            tolerance=self.tol,
+            max_restarts=self.max_iter,
         )
-        options = self._parameters(
-            "n_components", "method", "modified_tol", "eigen_solver", "tol", "max_iter"
-        )
-        model |= core.fit_lle(X, with_function(model) | options, context)
-        if (islands := model["islands"]) > 1:
-            warnings.warn(
-                f"The neighbors graph has {islands} connected components. Each was embedded alone, "
-                "so their relative positions mean nothing; more neighbors may join them.",
-                stacklevel=4,
-            )
-        self.embedding_ = like(X, model["embedding"])
-        self.reconstruction_error_ = model["reconstruction_error"]
-        self._keep(X, model, context)
+        self._keep(X, core.lle(X, options, context))
+        self.reconstruction_error_ = np.float64(self._model.reconstruction_error)
+
+
+def _rows_and_metric(search: Any) -> tuple[MatrixLike, Fields]:
+    """What a fitted neighbour search holds, with its metric as LLE's parameters."""
+    if isinstance(search, NeighborIndex):
+        return search._index.rows, metric_parameters(search._index.metric)
+    check_is_fitted(search)
+    given = search.effective_metric_params_
+    keywords = {name: value for name, value in given.items() if value is not None}
+    return search._fit_X, {"metric": search.effective_metric_, "metric_params": keywords}
 
 
 def locally_linear_embedding(
     X: MatrixLike, *, n_neighbors: int, n_components: int, **parameters: Any
 ) -> tuple[Array, float]:
-    """Return the embedding and its cost. The parameters are `LocallyLinearEmbedding`'s."""
+    """Return the embedding and its cost. The parameters are `LocallyLinearEmbedding`'s.
+
+    `X` may also be a fitted `NearestNeighbors` or a `NeighborIndex`, for its rows and its metric.
+    """
+    if isinstance(X, NearestNeighbors | NeighborIndex):
+        X, metric = _rows_and_metric(X)
+        parameters = metric | parameters
     model = LocallyLinearEmbedding(
         n_neighbors=n_neighbors, n_components=n_components, **parameters
     ).fit(X)

@@ -2,15 +2,17 @@
 
 from typing import Any, ClassVar
 
+import numpy as np
+import sklearn.decomposition
+import sklearn.manifold
 from sklearn.utils import Tags
 
-from .._estimator.input import as_matrix, as_optional_matrix, like
-from .._estimator.landmarks import (
-    LANDMARK_RULES,
-    kept_rows,
-    landmark_options,
+from .._estimator.input import (
+    as_matrix,
+    as_optional_matrix,
 )
-from .._estimator.measures import METRIC, describe_metric, with_function
+from .._estimator.landmarks import LANDMARK_RULES, landmark_options
+from .._estimator.measures import METRIC, describe_metric
 from .._estimator.rules import (
     FLAG,
     KEYWORDS,
@@ -27,7 +29,11 @@ from .._runtime.dispatch import core
 from ._classical_mds import Scaling
 
 
-class MDS(Scaling):
+def _print_step(step: int, stress: float) -> None:
+    print(f"Iteration {step - 1}, stress {stress:.4f}")
+
+
+class MDS(Scaling, sklearn.manifold.MDS):
     """Places points so that their distances match the dissimilarities, or just their order.
 
     Parameters
@@ -37,9 +43,10 @@ class MDS(Scaling):
     metric_mds : bool, default=True
         False fits only the order of the dissimilarities (ordinal, or non-metric, MDS).
     n_init : int, default=1
-        With ``init="random"``, how many starts to try. The lowest stress wins.
+        How many starts to try; the lowest stress wins. All but the first are random. A
+        configuration that is given to `fit` is the only start.
     init : {"classical_mds", "random"}, default="classical_mds"
-        Where to start, unless `fit` is given a configuration.
+        Where the first one is, unless `fit` is given a configuration.
     max_iter : int, default=300
         The most steps from each start.
     verbose : int, default=0
@@ -79,7 +86,8 @@ class MDS(Scaling):
     feature_names_in_ : ndarray of str
     """
 
-    _place = core.mds_transform
+    _model: core.MdsModel
+    _takes_any_embedding = True
     _rules: ClassVar[dict[str, Rule]] = LANDMARK_RULES | {
         "n_components": whole(1),
         "metric_mds": FLAG,
@@ -151,9 +159,12 @@ class MDS(Scaling):
         y: object = None,
         init: MatrixLike | None = None,
         weights: MatrixLike | None = None,
+        **fit_params: Any,
     ) -> Array:
         """As `fit`, and return the coordinates."""
-        return self._refit(X, MDS._embed, init=init, weights=weights)
+        given = {"init": init, "weights": weights}
+        fit_params |= {name: value for name, value in given.items() if value is not None}
+        return super().fit_transform(X, y, **fit_params)
 
     def _metric_and_ordinal(self) -> tuple[Any, bool]:
         """What the two ways of spelling them amount to."""
@@ -174,27 +185,34 @@ class MDS(Scaling):
         weights: MatrixLike | None = None,
     ) -> None:
         measure, ordinal = self._metric_and_ordinal()
-        metric = describe_metric(X, measure, self.metric_params)
-        options = self._parameters("n_components", "ties", "max_iter", "eps") | {
-            "ordinal": ordinal,
-            "init": as_optional_matrix(init, "init"),
-            "weights": as_optional_matrix(weights, "weights"),
-        }
-        if init is None and self.init == "random":
-            options |= {"random_starts": self.n_init, "seed": draw_seed(self.random_state)}
-        if self.verbose >= 2:
-            options["on_step"] = lambda step, stress: print(
-                f"Iteration {step - 1}, stress {stress:.4f}"
-            )
-        fit = core.fit_mds(X, with_function(metric) | options | landmark_options(self), context)
-        if self.verbose and fit["converged"]:
-            print(f"Converged at iteration {fit['iterations'] - 1}.")
+        steps = core.SmacofOptions(
+            ordinal=ordinal,
+            ties=self.ties,
+            max_iter=self.max_iter,
+            eps=self.eps,
+            on_step=_print_step if self.verbose >= 2 else None,
+        )
+        classical = self.init != "random"
+        random_starts = 0 if init is not None else self.n_init - classical
+        options = core.MdsOptions(
+            n_components=self.n_components,
+            metric=describe_metric(X, measure, self.metric_params),
+            smacof=steps,
+            weights=as_optional_matrix(weights, "weights"),
+            init=as_optional_matrix(init, "init"),
+            random_starts=random_starts,
+            also_classical=classical,
+            seed=draw_seed(self.random_state) if random_starts else 0,
+            landmarks=landmark_options(self),
+        )
+        model = core.mds(X, options, context)
+        if self.verbose and model.converged:
+            print(f"Converged at iteration {model.iterations - 1}.")
         normalized = ordinal if self.normalized_stress == "auto" else self.normalized_stress
-        self.embedding_ = like(X, fit["embedding"])
-        self.stress_ = fit["normalized_stress" if normalized else "stress"]
-        self.n_iter_ = fit["iterations"]
-        self.landmark_indices_ = fit["landmarks"]
-        self._keep(kept_rows(X, fit), metric | fit, context)
+        self._keep(X, model)
+        self.stress_ = np.float64(model.normalized_stress if normalized else model.stress)
+        self.n_iter_ = model.iterations
+        self.landmark_indices_ = model.landmarks.copy()
 
     def _takes_distances(self) -> bool:
         return "precomputed" in (self.metric, self.dissimilarity)

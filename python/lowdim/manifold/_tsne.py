@@ -1,14 +1,19 @@
 """t-distributed stochastic neighbour embedding."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 import scipy.sparse as sp
+import sklearn.decomposition
+import sklearn.manifold
 
-from .._estimator.base import Embedder
-from .._estimator.input import as_matrix
-from .._estimator.measures import METRIC, describe_metric, with_function
+from .._estimator.embedder import Embedder
+from .._estimator.input import (
+    as_matrix,
+)
+from .._estimator.measures import METRIC, describe_metric
 from .._estimator.rules import (
     FUNCTION,
     KEYWORDS,
@@ -40,7 +45,24 @@ _STOP_LOG = {
 }
 
 
-class TSNE(Embedder):
+_USUAL_STEPS = 1000
+
+
+def _log(verbose: int, level: int, text: str) -> None:
+    if verbose >= level:
+        print(f"[t-SNE] {text}")
+
+
+def _on_step(
+    verbose: int, callback: Any, iteration: int, kl: float, gradient_norm: float, embedding: Array
+) -> bool:
+    _log(
+        verbose, 2, f"Iteration {iteration}: error = {kl:.7f}, gradient norm = {gradient_norm:.7f}"
+    )
+    return not (callback and callback(iteration, kl, embedding))
+
+
+class TSNE(Embedder, sklearn.manifold.TSNE):
     """Maps rows to a few dimensions so that neighbours stay neighbours.
 
     Coordinates are float32. `transform` places new rows on the fitted map, each on its own.
@@ -85,6 +107,8 @@ class TSNE(Embedder):
     neighbors : {"auto", "exact", "approximate"}, default="auto"
         "approximate" settles for about 97% of the true neighbours where that is faster.
         "auto" does so above 100,000 rows.
+    n_iter : int, optional
+        Another spelling of `max_iter`, as in scikit-learn up to 1.6.
 
     Attributes
     ----------
@@ -101,14 +125,16 @@ class TSNE(Embedder):
     feature_names_in_ : ndarray of str
     """
 
-    _place = core.tsne_transform
+    _model: core.TsneModel
+    _takes_any_embedding = True
     _coordinate_type = np.float32
     _rules: ClassVar[dict[str, Rule]] = {
         "n_components": whole(1),
         "perplexity": POSITIVE,
         "early_exaggeration": at_least(1),
         "learning_rate": POSITIVE | one_of("auto"),
-        "max_iter": whole(250),
+        "max_iter": whole(250) | NONE,
+        "n_iter": whole(250) | one_of("deprecated"),
         "n_iter_without_progress": whole(-1),
         "min_grad_norm": at_least(0),
         "metric": METRIC,
@@ -131,7 +157,7 @@ class TSNE(Embedder):
         perplexity: float = 30.0,
         early_exaggeration: float = 12.0,
         learning_rate: float | str = "auto",
-        max_iter: int = 1000,
+        max_iter: int | None = _USUAL_STEPS,
         n_iter_without_progress: int = 300,
         min_grad_norm: float = 1e-7,
         metric: Measure = "euclidean",
@@ -145,6 +171,7 @@ class TSNE(Embedder):
         exaggeration: float = 1.0,
         callback: Callable[[int, float, Array], Any] | None = None,
         neighbors: str = "auto",
+        n_iter: int | str = "deprecated",
     ) -> None:
         self.n_components = n_components
         self.perplexity = perplexity
@@ -164,62 +191,71 @@ class TSNE(Embedder):
         self.exaggeration = exaggeration
         self.callback = callback
         self.neighbors = neighbors
+        self.n_iter = n_iter
+
+    def _most_steps(self) -> int:
+        if isinstance(self.n_iter, str):
+            return self.max_iter or _USUAL_STEPS
+        if self.max_iter not in (None, _USUAL_STEPS, self.n_iter):
+            raise ValueError("Both 'n_iter' and 'max_iter' attributes were set, and they disagree.")
+        return self.n_iter
+
+    def _schedule(self) -> core.TsneSchedule:
+        is_watched = self.callback or self.verbose >= 2
+        return core.TsneSchedule(
+            early_exaggeration=self.early_exaggeration,
+            exaggeration=self.exaggeration,
+            learning_rate=None if isinstance(self.learning_rate, str) else self.learning_rate,
+            max_iter=self._most_steps(),
+            n_iter_without_progress=self.n_iter_without_progress,
+            min_grad_norm=self.min_grad_norm,
+            callback=partial(_on_step, self.verbose, self.callback) if is_watched else None,
+        )
 
     def _fit(self, X: Matrix, context: Context) -> None:
         if self.method == "exact" and self._takes_distances() and sp.issparse(X):
             raise TypeError('method="exact" needs all the distances, not a sparse matrix.')
-        model = describe_metric(X, self.metric, self.metric_params) | self._parameters(
-            "perplexity", "method", "angle"
+        is_random = isinstance(self.init, str) and self.init == "random"
+        options = core.TsneOptions(
+            n_components=self.n_components,
+            perplexity=self.perplexity,
+            metric=describe_metric(X, self.metric, self.metric_params),
+            exact=self.method == "exact",
+            angle=self.angle,
+            approximate_neighbors=_APPROXIMATE[self.neighbors],
+            init=None if isinstance(self.init, str) else as_matrix(self.init, "init"),
+            random_init=is_random,
+            seed=draw_seed(self.random_state) if is_random else 0,
+            schedule=self._schedule(),
         )
-        options = self._parameters(
-            "n_components",
-            "early_exaggeration",
-            "exaggeration",
-            "max_iter",
-            "n_iter_without_progress",
-            "min_grad_norm",
+        model = core.tsne(X, options, self._logging(context))
+        self._keep(X, model)
+        self.kl_divergence_ = np.float64(model.kl_divergence)
+        self.learning_rate_ = (
+            np.float64(model.learning_rate)
+            if isinstance(self.learning_rate, str)
+            else self.learning_rate
         )
-        options["approximate_neighbors"] = _APPROXIMATE[self.neighbors]
-        if self.learning_rate != "auto":
-            options["learning_rate"] = self.learning_rate
-        if not isinstance(self.init, str):
-            options["init"] = as_matrix(self.init, "init")
-        elif self.init == "random":
-            options |= {"random_init": True, "seed": draw_seed(self.random_state)}
-        if self.callback or self.verbose >= 2:
-            options["on_step"] = self._on_step
-        fit = core.fit_tsne(X, with_function(model) | options, self._logging(context))
-        self.embedding_, self.kl_divergence_ = fit["embedding"], fit["kl_divergence"]
-        self.learning_rate_, self.n_iter_ = fit["learning_rate"], fit["iterations"] - 1
-        self.neighbor_recall_ = fit["neighbor_recall"]
-        self._keep(X, model | {"embedding": self.embedding_}, context)
-        self._log_result(fit)
-
-    def _log(self, level: int, text: str) -> None:
-        if self.verbose >= level:
-            print(f"[t-SNE] {text}")
+        self.n_iter_ = model.iterations - 1
+        self.neighbor_recall_ = model.neighbor_recall
+        self._log_result(model)
 
     def _logging(self, context: Context) -> Context:
-        threads, listener = context
+        threads, listener, warn = context
         pending = dict(_PHASE_LOG)
 
         def listen(phase: str, fraction: float) -> None:
             listener(phase, fraction)
             if phase in pending:
-                self._log(1, pending.pop(phase))
+                _log(self.verbose, 1, pending.pop(phase))
 
-        return threads, listen
+        return threads, listen, warn
 
-    def _on_step(self, iteration: int, kl: float, gradient_norm: float, embedding: Array) -> bool:
-        self._log(
-            2, f"Iteration {iteration}: error = {kl:.7f}, gradient norm = {gradient_norm:.7f}"
-        )
-        return not (self.callback and self.callback(iteration, kl, embedding))
-
-    def _log_result(self, fit: Fields) -> None:
-        if reason := _STOP_LOG.get(fit["stop"]):
+    def _log_result(self, model: core.TsneModel) -> None:
+        log = partial(_log, self.verbose)
+        if reason := _STOP_LOG.get(model.stop):
             reason = reason.format(self.n_iter_without_progress)
-            self._log(2, f"Iteration {fit['iterations']}: {reason}. Finished.")
-        self._log(1, f"Neighbor recall: {self.neighbor_recall_:.3f}")
-        self._log(1, f"Mean sigma: {fit['mean_sigma']:g}")
-        self._log(1, f"KL divergence after {fit['iterations']} iterations: {self.kl_divergence_:f}")
+            log(2, f"Iteration {model.iterations}: {reason}. Finished.")
+        log(1, f"Neighbor recall: {model.neighbor_recall:.3f}")
+        log(1, f"Mean sigma: {model.mean_sigma:g}")
+        log(1, f"KL divergence after {model.iterations} iterations: {model.kl_divergence:f}")

@@ -5,10 +5,20 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from .._estimator.input import as_matrix, as_optional_matrix, like
-from .._estimator.measures import describe_metric, with_function
-from .._estimator.rules import RADIUS, one_of, whole
-from .._estimator.types import Array, Fields, Matrix, MatrixLike, Measure
+from .._estimator import stored
+from .._estimator.input import (
+    as_matrix,
+    as_optional_matrix,
+    like,
+    own_copy,
+)
+from .._estimator.measures import describe_metric
+from .._estimator.rules import (
+    RADIUS,
+    one_of,
+    whole,
+)
+from .._estimator.types import Array, Fields, MatrixLike, Measure
 from .._runtime.dispatch import core
 from .._runtime.progress import running
 
@@ -27,10 +37,7 @@ def knn(
     `metric` is any scikit-learn metric, "precomputed", or a function of two rows; other keywords go
     to it.
     """
-    X = as_matrix(X)
-    return NeighborIndex(X, describe_metric(X, metric, metric_params), n_jobs).kneighbors(
-        queries, n_neighbors
-    )
+    return _one_off(X, metric, metric_params, n_jobs).kneighbors(queries, n_neighbors)
 
 
 def radius_neighbors(
@@ -46,19 +53,66 @@ def radius_neighbors(
 
     Each is an array that holds one array per query. `metric` is as in `knn`.
     """
+    return _one_off(X, metric, metric_params, n_jobs).radius_neighbors(queries, radius)
+
+
+def _one_off(X: MatrixLike, metric: Measure, params: Fields, n_jobs: int | None) -> "NeighborIndex":
     X = as_matrix(X)
-    return NeighborIndex(X, describe_metric(X, metric, metric_params), n_jobs).radius_neighbors(
-        queries, radius
+    return NeighborIndex._over(
+        core.one_off(X, describe_metric(X, metric, params)), None, None, n_jobs
     )
 
 
 class NeighborIndex:
-    """The `nbrs_` of a fitted estimator, with the queries of scikit-learn's `NearestNeighbors`."""
+    """Searches among a copy of the rows of `X`, with the four queries of `NearestNeighbors`.
 
-    def __init__(self, X: Matrix, settings: Fields, n_jobs: int | None) -> None:
-        self._rows, self._settings, self.n_jobs = X, settings, n_jobs
-        self.n_neighbors, self.radius = settings.get("n_neighbors"), settings.get("radius")
-        self.n_samples_fit_, self.n_features_in_ = X.shape
+    The first query builds the search structure. Later ones reuse it, from any number of threads.
+    `n_neighbors` and `radius` are the queries' defaults, and `metric` is as in `knn`.
+    """
+
+    def __init__(
+        self,
+        X: MatrixLike,
+        n_neighbors: int | None = None,
+        *,
+        radius: float | None = None,
+        metric: Measure = "euclidean",
+        n_jobs: int | None = None,
+        **metric_params: Any,
+    ) -> None:
+        X = as_matrix(X)
+        index = core.NeighborIndex(
+            rows=own_copy(X), metric=describe_metric(X, metric, metric_params)
+        )
+        with running("neighbors", n_jobs) as context:
+            index.check(context)
+        self._adopt(index, n_neighbors, radius, n_jobs)
+
+    @classmethod
+    def _over(
+        cls,
+        index: core.NeighborIndex,
+        n_neighbors: int | None,
+        radius: float | None,
+        n_jobs: int | None,
+    ) -> "NeighborIndex":
+        """Shares an index of the core's, such as a model's."""
+        self = object.__new__(cls)
+        self._adopt(index, n_neighbors, radius, n_jobs)
+        return self
+
+    def _adopt(
+        self,
+        index: core.NeighborIndex,
+        n_neighbors: int | None,
+        radius: float | None,
+        n_jobs: int | None,
+    ) -> None:
+        self._index = index
+        self.n_neighbors = n_neighbors
+        self.radius = radius
+        self.n_jobs = n_jobs
+        self.n_samples_fit_, self.n_features_in_ = index.shape()
 
     def kneighbors(
         self,
@@ -69,9 +123,9 @@ class NeighborIndex:
         """Return the distances and indices of the nearest training rows, or the indices alone."""
         k: Any = self.n_neighbors if n_neighbors is None else n_neighbors
         whole(1).check("n_neighbors", k)
-        distances, indices = self._search(core.knn, X, k)
+        distances, indices = self._search(self._index.nearest, X, k)
         indices = indices.astype(np.intp)
-        return (like(self._rows, distances), indices) if return_distance else indices
+        return (self._typed(distances), indices) if return_distance else indices
 
     def radius_neighbors(
         self, X: MatrixLike | None = None, radius: float | None = None, return_distance: bool = True
@@ -101,15 +155,25 @@ class NeighborIndex:
         """Return `radius_neighbors` as a CSR matrix, with the modes of `kneighbors_graph`."""
         radius = self.radius if radius is None else radius
         RADIUS.check("radius", radius)
-        distances, indices, starts = self._search(core.radius_neighbors, X, radius)
-        return self._graph(like(self._rows, distances), indices, starts, mode)
+        found = self._search(self._index.within, X, radius)
+        return self._graph(self._typed(found.values), found.indices, found.starts, mode)
 
-    def _search(self, function: Any, queries: MatrixLike | None, size: Any) -> Any:
+    def _search(self, method: Any, queries: MatrixLike | None, size: Any) -> Any:
         queries = as_optional_matrix(queries, "queries")
         with running("neighbors", self.n_jobs) as context:
-            return function(self._rows, queries, size, with_function(self._settings), context)
+            return method(queries, size, context)
+
+    def _typed(self, distances: Array) -> Array:
+        return like(np.empty(0, np.float32), distances) if self._index.is_float32() else distances
 
     def _graph(self, distances: Array, indices: Array, starts: Array, mode: str) -> Any:
         one_of("connectivity", "distance").check("mode", mode)
         values = distances if mode == "distance" else np.ones_like(distances)
         return sp.csr_matrix((values, indices, starts), (len(starts) - 1, self.n_samples_fit_))
+
+    def __getstate__(self) -> Fields:
+        return stored.to_state(vars(self))
+
+    def __setstate__(self, state: Fields) -> None:
+        # Before format 3 its state had no version.
+        self.__dict__ = stored.from_state({"_lowdim_format": 2} | state, type(self).__name__)

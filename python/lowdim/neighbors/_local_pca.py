@@ -74,16 +74,18 @@ class LocalPCA(Estimator):
         return self.fit(X).dimension_
 
     def _fit(self, X: Matrix, context: Context) -> None:
-        options = self._parameters("n_neighbors", "n_components")
-        if self.radius != "auto":
-            options["radius"] = self.radius
+        radius = None if isinstance(self.radius, str) else self.radius
+        options = core.LocalPcaOptions(
+            radius=radius, n_neighbors=self.n_neighbors, n_components=self.n_components
+        )
         if self.cell is not None:
             cell: Array = np.ma.filled(np.ma.asarray(self.cell, dtype=float), np.nan)
-            options["cell"] = np.diag(cell) if cell.ndim == 1 else cell
-        fit = core.local_pca(X, options, context)
-        self.dimension_, self.radius_ = fit["dimension"], fit["radius"]
-        self.explained_variance_ = like(X, fit["explained_variance"])
-        self.components_ = like(X, fit["components"]).reshape(X.shape[0], -1, X.shape[1])
+            options = options.replace(cell=np.diag(cell) if cell.ndim == 1 else cell)
+        result = core.local_pca(X, options, context)
+        self.dimension_ = result.dimension.copy()
+        self.radius_ = result.radius
+        self.explained_variance_ = like(X, result.explained_variance)
+        self.components_ = like(X, result.components).reshape(X.shape[0], -1, X.shape[1])
 
 
 def lattice_period(X: MatrixLike, *, n_jobs: int | None = None) -> Array:

@@ -9,4 +9,11 @@ namespace lowdim::detail {
 template <class T, class Working = double>
 Matrix<T> project(const Data& x, const Vector& mean, const Rows& weights, const Context& context);
 
+/// Up to this many rows, laying out the weights for `project` takes longer than using them.
+inline constexpr Index few_projected_rows = 16;
+
+/// (X - 1 mean^T) A^T for a few rows, in one pass over `axes` as they are stored. An entry of A
+/// that is not finite always shows in the result.
+Rows project_few(const Data& x, const Vector& mean, const Data& axes, const Context& context);
+
 }  // namespace lowdim::detail

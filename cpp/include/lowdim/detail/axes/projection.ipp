@@ -41,4 +41,48 @@ Matrix<T> project(const Data& x, const Vector& mean, const Rows& weights, const 
     return result;
 }
 
+/// The order of the sum depends on neither address, as Eigen's would.
+LOWDIM_INLINE double dot_product(const double* a, const double* b, Index count) {
+    constexpr int chains = 4;
+    constexpr int lanes = Doubles::size;
+    Doubles sums[chains] = {0.0, 0.0, 0.0, 0.0};
+    Index j = 0;
+    for (; j + chains * lanes <= count; j += chains * lanes) {
+        LOWDIM_UNROLL for (int c = 0; c < chains; ++c) {
+            sums[c] =
+                fma(Doubles::load(a + j + c * lanes), Doubles::load(b + j + c * lanes), sums[c]);
+        }
+    }
+    double sum = ((sums[0] + sums[1]) + (sums[2] + sums[3])).sum();
+    for (; j < count; ++j) sum += a[j] * b[j];
+    return sum;
+}
+
+LOWDIM_DEFINE Rows project_few(const Data& x, const Vector& mean, const Data& axes,
+                               const Context& context) {
+    // Converted axes stay in the first-level cache, and the rows that meet them in the second.
+    constexpr Index width = 1024;
+    constexpr Index height = 4;
+    const Index m = x.rows();
+    const Index k = axes.rows();
+    const Index parts = ceil_div(x.cols(), width);
+    Rows sums(parts * m, k);
+    const bool is_small = m * k * x.cols() < least_parallel_work;
+    parallel_for(is_small ? context.single_threaded() : context, parts, [&](Index part) {
+        const Range cols = piece(part, width, x.cols());
+        Rows centred(m, cols.size());
+        x.read({0, m}, cols, View<double>(centred), mean.data());
+        Buffer<double> scratch;
+        for (Index top = 0; top < k; top += height) {
+            const ConstView block = axes.block({top, std::min(top + height, k)}, cols, scratch);
+            for (Index c = 0; c < block.rows; ++c)
+                for (Index i = 0; i < m; ++i)
+                    sums(part * m + i, top + c) =
+                        dot_product(&centred(i, 0), block.row(c), block.cols);
+        }
+    });
+    for (Index part = 1; part < parts; ++part) sums.topRows(m) += sums.middleRows(part * m, m);
+    return sums.topRows(m);
+}
+
 }  // namespace lowdim::detail

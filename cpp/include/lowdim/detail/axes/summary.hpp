@@ -23,4 +23,20 @@ void check_summary(const Summary& s);
 /// variance that they leave out. The other forms square nothing.
 bool resolves(const Summary& summary, OptionalIndex n_components, const Context& context = {});
 
+/// An empty summary with its automatic form chosen for `cols` columns. It warns of a low rank.
+Summary settled(Summary empty, Index cols, const Context& context);
+
+/// How many of `rows` that are all at hand to add at a time.
+Index batch_rows(const Summary& summary, Index rows);
+
+/// How many components a stream keeps when it is not told.
+Index default_components(const Summary& summary);
+
+/// Over n.
+Vector column_variances(const Summary& summary);
+
+/// A low-rank summary that goes on from a PCA of which only the results are left.
+Summary summary_from_axes(Index count, const Vector& mean, const Vector& variances,
+                          const Vector& singular_values, const Rows& components);
+
 }  // namespace lowdim::detail

@@ -181,6 +181,60 @@ LOWDIM_DEFINE bool resolves(const Summary& summary, OptionalIndex n_components,
            resolves(summary.matrix, needed_values(summary.squares, n_components), context);
 }
 
+/// The components that a low-rank summary serves when it is not told how many.
+inline constexpr Index usual_components = 200;
+
+/// Directions beyond the components catch what later rows will move up among them.
+inline Index rank_for(Index components) {
+    constexpr Index spare = 100;
+    return 2 * components + spare;
+}
+
+LOWDIM_DEFINE Summary settled(Summary empty, Index cols, const Context& context) {
+    require_at_least("rank", double(empty.rank), 1);
+    require_at_least("n_components", double(empty.n_components.value_or(0)), 0);
+    if (empty.form != SummaryForm::automatic) return empty;
+    empty.adapts = cols <= widest_scatter;
+    empty.form = empty.adapts ? SummaryForm::factor : SummaryForm::low_rank;
+    if (empty.adapts) return empty;
+    empty.rank = rank_for(empty.n_components.value_or(usual_components));
+    context.warn(message("With ", cols, " columns, the summary keeps only the ", empty.rank,
+                         " leading directions, so its result is approximate. PCA is exact, on "
+                         "memory-mapped files and Dask arrays too."));
+    return empty;
+}
+
+LOWDIM_DEFINE Index batch_rows(const Summary& summary, Index rows) {
+    // Each batch costs an eigensolver of its own order, and each cut loses a little.
+    constexpr Index low_rank_batch = 2000;
+    return summary.form == SummaryForm::low_rank ? low_rank_batch : rows;
+}
+
+LOWDIM_DEFINE Index default_components(const Summary& summary) {
+    const Index most = std::min(summary.count, summary.mean.size());
+    return summary.form == SummaryForm::low_rank ? std::min({most, summary.rank, usual_components})
+                                                 : most;
+}
+
+LOWDIM_DEFINE Vector column_variances(const Summary& summary) {
+    return summary.squares / double(summary.count);
+}
+
+LOWDIM_DEFINE Summary summary_from_axes(Index count, const Vector& mean, const Vector& variances,
+                                        const Vector& singular_values, const Rows& components) {
+    require(singular_values.size() == components.rows(),
+            "components_ and singular_values_ do not have matching shapes");
+    Summary summary{.form = SummaryForm::low_rank,
+                    .rank = rank_for(components.rows()),
+                    .count = count,
+                    .mean = mean,
+                    .squares = variances * double(count),
+                    .matrix = singular_values.asDiagonal() * components,
+                    .mean_remainder = Vector::Zero(mean.size())};
+    check_summary(summary);
+    return summary;
+}
+
 }  // namespace detail
 
 LOWDIM_DEFINE Summary with_rows(Summary summary, const Data& x, const Context& context) {
@@ -193,12 +247,7 @@ LOWDIM_DEFINE Summary with_rows(Summary summary, const Data& x, const Context& c
     const Context phase = context.phase("summary");
     const ColumnSummary columns = check_samples(x, phase);
     if (summary.count == 0) {
-        require_at_least("rank", double(summary.rank), 1);
-        require_at_least("n_components", double(summary.n_components.value_or(0)), 0);
-        if (summary.form == automatic) {
-            summary.adapts = d <= widest_scatter;
-            summary.form = summary.adapts ? factor : low_rank;
-        }
+        summary = settled(std::move(summary), d, context);
         summary.mean = columns.mean;
         summary.squares = summary.mean_remainder = Vector::Zero(d);
         summary.matrix = zeros<Rows>(summary.form == scatter ? d : 0, d);

@@ -1,6 +1,7 @@
 // This layer's definitions.
 #pragma once
 
+#include "lowdim/detail/dense/affine_map.ipp"
 #include "lowdim/detail/dense/cholesky.ipp"
 #include "lowdim/detail/dense/eig.ipp"
 #include "lowdim/detail/dense/eigh.ipp"

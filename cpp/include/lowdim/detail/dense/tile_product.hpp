@@ -115,6 +115,8 @@ public:
     PackedFactor() = default;
     explicit PackedFactor(View<const T> b) { pack(b); }
 
+    Index cols() const { return cols_; }
+
     void pack(View<const T> b) {
         rows_ = b.rows;
         cols_ = b.cols;

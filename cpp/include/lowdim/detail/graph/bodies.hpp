@@ -5,7 +5,6 @@
 #include "lowdim/detail/graph/components.hpp"
 #include "lowdim/detail/neighbors/search.hpp"
 #include "lowdim/detail/support/csr.hpp"
-#include "lowdim/detail/support/matching.hpp"
 
 namespace lowdim::detail {
 
@@ -118,12 +117,12 @@ inline Components find_bodies(const Data& x, const Context& context) {
     const Index n = x.rows();
     const Components one{1, std::vector<Id>(n, 0)};
     if (n < 2 * least_body) return one;
-    const Neighbors nearest = nearest_neighbors({x}, link_candidates, {}, context);
+    const Neighbors nearest = nearest_neighbors({one_off(x)}, link_candidates, context);
     Buffer<double> scratch;
     if (nearest.distances.minCoeff() > 0)
         return bodies_of_distinct(x.block({0, n}, {0, x.cols()}, scratch), nearest, context);
     // Duplicates would crowd out the links.
-    const std::vector<Id> first = matching_rows(x, x, context);
+    const std::vector<Id> first = matching_rows({one_off(x)}, context);
     std::vector<Index> distinct;
     std::vector<Index> place(n);
     for (Index i = 0; i < n; ++i) {

@@ -71,9 +71,9 @@ LOWDIM_DEFINE std::vector<Id> locality_order(SparseView graph, Index run, const 
 LOWDIM_DEFINE Sparse neighbor_graph(const Data& x, Neighborhood wanted, const Metric& metric,
                                     const Context& context) {
     using namespace detail;
-    return undirected(
-        neighbor_lists(checked_search(x, nullptr, metric, context), wanted, metric, context),
-        context);
+    const NeighborIndex index = one_off(x, metric);
+    index.check(context);
+    return undirected(neighbor_lists({index}, wanted, context), context);
 }
 
 }  // namespace lowdim

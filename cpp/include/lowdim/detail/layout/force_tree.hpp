@@ -3,14 +3,11 @@
 // its boxes are always right, and merely grow loose as the points move.
 #pragma once
 
+#include "lowdim/detail/layout/tsne_objective.hpp"
 #include "lowdim/detail/neighbors/split_tree.hpp"
 #include "lowdim/detail/support/simd.hpp"
 
 namespace lowdim::detail {
-
-/// The degrees of freedom of the map's Student-t kernel, q = w^((dof + 1) / 2) with
-/// w = 1 / (1 + d^2 / dof).
-constexpr Index degrees_of_freedom(Index dims) { return std::max<Index>(dims - 1, 1); }
 
 template <int Dims>
 class ForceTree {

@@ -4,34 +4,25 @@
 
 #include "lowdim/detail/pairwise/symmetric_tiles.hpp"
 #include "lowdim/detail/support/random.hpp"
+#include "lowdim/mds.hpp"
 
 namespace lowdim::detail {
 
-/// What ordinal MDS does with equal dissimilarities.
-enum class Ties {
-    primary,    ///< They may get different distances.
-    secondary,  ///< They are fitted by one value.
-};
+inline bool is_sound(const MonotoneMap& map) {
+    return map.from.size() == map.to.size() && map.from.allFinite() && map.to.allFinite() &&
+           std::is_sorted(map.from.begin(), map.from.end());
+}
 
-/// A rising piecewise linear function through some knots, and proportional outside them.
-struct MonotoneMap {
-    Vector from, to;
-
-    bool is_sound() const {
-        return from.size() == to.size() && from.allFinite() && to.allFinite() &&
-               std::is_sorted(from.begin(), from.end());
+inline double value_at(const MonotoneMap& map, double x) {
+    const auto& [from, to] = map;
+    if (from.size() == 0) return x;
+    const Index i = std::lower_bound(from.begin(), from.end(), x) - from.begin();
+    if (i == 0 || i == from.size()) {
+        const Index end = std::min(i, from.size() - 1);
+        return from[end] > 0 ? to[end] * (x / from[end]) : to[end];
     }
-
-    double operator()(double x) const {
-        if (from.size() == 0) return x;
-        const Index i = std::lower_bound(from.begin(), from.end(), x) - from.begin();
-        if (i == 0 || i == from.size()) {
-            const Index end = std::min(i, from.size() - 1);
-            return from[end] > 0 ? to[end] * (x / from[end]) : to[end];
-        }
-        return std::lerp(to[i - 1], to[i], (x - from[i - 1]) / (from[i] - from[i - 1]));
-    }
-};
+    return std::lerp(to[i - 1], to[i], (x - from[i - 1]) / (from[i] - from[i - 1]));
+}
 
 class IsotonicFit {
 public:

@@ -8,29 +8,6 @@
 
 namespace lowdim::detail {
 
-struct SmacofOptions {
-    /// Fit only the order of the dissimilarities (non-metric MDS).
-    bool ordinal = false;
-    Ties ties = Ties::secondary;
-    Index max_iter = 300;
-    /// Stop when a plain step lowers the stress by less than this share of the squared distances.
-    double eps = 1e-6;
-    /// Called after each step, with its number from 1 and the stress.
-    Callback<void(Index, double)> on_step = {};
-};
-
-struct SmacofResult {
-    Rows points;
-    double stress = 0;
-    /// Kruskal's Stress-1: the root of the stress over the sum of the squared distances. In ordinal
-    /// MDS it is taken against the monotone fit itself, before that is scaled.
-    double normalized_stress = 0;
-    Index iterations = 0;
-    bool converged = false;
-    /// From dissimilarities to target distances. Empty, so the identity, in metric MDS.
-    MonotoneMap disparities = {};
-};
-
 class Smacof {
 public:
     /// Ordinal MDS overwrites `delta` with its targets. `weights`, if any, must connect all points.
@@ -44,12 +21,12 @@ public:
 
     /// The Guttman transform G(Y) never raises the stress. Each step first tries to go further,
     /// along G's last change with Nesterov's momentum, and keeps that only if the stress falls.
-    SmacofResult run(Rows start, const Context& context) {
+    MdsModel run(Rows start, const Context& context) {
         if (isotonic_) isotonic_->start(targets_, context);
         unite_twins(start);
         State now = transform(std::move(start), context);
         Rows last_image = now.image;
-        SmacofResult result;
+        MdsModel result;
         for (Index streak = 0; result.iterations < options_.max_iter && !result.converged;) {
             const Context step = context.at(double(result.iterations) / double(options_.max_iter));
             const double momentum = double(streak) / double(streak + 2);
@@ -66,7 +43,7 @@ public:
             last_image = std::exchange(now, std::move(next)).image;
             if (options_.on_step) options_.on_step(result.iterations, now.stress);
         }
-        result.points = std::move(now.points);
+        result.embedding = std::move(now.points);
         result.stress = now.stress;
         const double misfit = isotonic_ ? isotonic_->unscaled_stress(now.stress) : now.stress;
         result.normalized_stress = now.squares > 0 ? std::sqrt(misfit / now.squares) : 0;

@@ -3,40 +3,9 @@
 
 #include "lowdim/detail/layout/least_spread.hpp"
 #include "lowdim/detail/layout/tsne_objective.hpp"
+#include "lowdim/tsne.hpp"
 
 namespace lowdim::detail {
-
-/// The state of a run, as its callback sees it.
-struct TsneStep {
-    Index iteration;  ///< The number of steps taken.
-    double kl_divergence, gradient_norm;
-    const Points& embedding;
-};
-
-enum class TsneStop { max_iter, converged, small_gradient, no_progress, callback };
-
-struct TsneSchedule {
-    /// The factor on the attraction in the first phase. More gives clusters more room to form.
-    double early_exaggeration = 12;
-    /// The factor afterwards. Above 1, clusters come out tighter and further apart.
-    double exaggeration = 1;
-    /// The step size, with momentum 0.5 and then 0.8. Without it the schedule is automatic: rates
-    /// that grow with n, more momentum, and a stop on convergence.
-    std::optional<double> learning_rate = {};
-    Index max_iter = 1000;
-    /// Stop when the divergence has not fallen for this many steps, or the gradient is this small.
-    Index n_iter_without_progress = 300;
-    double min_grad_norm = 1e-7;
-    /// Called every 50 steps. Return false to end the run there.
-    Callback<bool(const TsneStep&)> callback = {};
-};
-
-struct TsneRun {
-    double kl_divergence = 0;  ///< Of the final map, with the normalisation summed over all pairs.
-    double learning_rate = 0;  ///< The rate of the exaggerated phase.
-    Index iterations = 0;
-    TsneStop stop = TsneStop::max_iter;
-};
 
 class TsneDescent {
 public:

@@ -2,15 +2,19 @@
 // map, sum_j p_j log(p_j Z / q_j), so its place does not depend on the other new points.
 #pragma once
 
-#include "lowdim/detail/layout/tsne_objective.hpp"
+#include "lowdim/detail/layout/force_tree.hpp"
+#include "lowdim/neighbors.hpp"
 
 namespace lowdim::detail {
 
 /// Sets `push` to sum_j q_j w_j (y - y_j) / Z over the whole map. Copies can run side by side.
 using Repulsion = std::function<void(const Vector& y, Vector& push)>;
 
+/// Gives each task a `Repulsion` with scratch of its own. It refers to nothing outside itself.
+using RepulsionSource = std::function<Repulsion()>;
+
 template <int Dims>
-std::function<Repulsion()> tree_repulsion(const Points& map, double angle, const Context& context) {
+RepulsionSource tree_repulsion(const Points& map, double angle, const Context& context) {
     const auto tree = std::make_shared<ForceTree<Dims>>(map.rows());
     tree->rebuild(map, context);
     tree->refit(map, angle, context);
@@ -71,16 +75,21 @@ inline Vector place_point(const Rows& nearby, const Vector& p, const Repulsion& 
     return y;
 }
 
+inline RepulsionSource repulsion_of(const Rows& map, double angle, const Context& context) {
+    // Its squared distances must fit in a float.
+    constexpr double widest_map = 1e18;
+    require_sound((map.array().abs() < widest_map).all(), "embedding");
+    const Points points = map.cast<float>();
+    if (map.cols() == 1) return tree_repulsion<1>(points, angle, context);
+    if (map.cols() == 2) return tree_repulsion<2>(points, angle, context);
+    if (map.cols() == 3) return tree_repulsion<3>(points, angle, context);
+    return [own = map] { return direct_repulsion(own); };
+}
+
 /// The places of new points, given their neighbours among the map's points with calibrated
 /// probabilities in place of the distances.
-inline Rows place_on_map(const Rows& map, const Neighbors& neighbors, double angle,
-                         const Context& context) {
-    const Points points = map.cast<float>();
-    const std::function<Repulsion()> make_repulsion =
-        map.cols() == 1   ? tree_repulsion<1>(points, angle, context)
-        : map.cols() == 2 ? tree_repulsion<2>(points, angle, context)
-        : map.cols() == 3 ? tree_repulsion<3>(points, angle, context)
-                          : [&map] { return direct_repulsion(map); };
+inline Rows place_on_map(const Rows& map, const RepulsionSource& make_repulsion,
+                         const Neighbors& neighbors, const Context& context) {
     Rows places(neighbors.indices.rows(), map.cols());
     parallel_ranges(context.main_loop(), places.rows(), long_rows_per_task, [&](Range rows) {
         const Repulsion repulsion = make_repulsion();

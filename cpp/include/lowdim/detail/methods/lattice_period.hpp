@@ -36,7 +36,7 @@ inline double neighbor_spacing(const Data& x, const PeriodicCell& cell, const Co
             const Data queries = points.select_rows(sample);
             const Index k = std::min(count, points.rows());
             const Vector last =
-                nearest_neighbors({points, &queries}, k, {}, context).distances.col(k - 1);
+                nearest_neighbors({one_off(points), &queries}, k, context).distances.col(k - 1);
             spacings.assign(last.begin(), last.end());
             return last.maxCoeff();
         });
@@ -124,14 +124,6 @@ inline Vector axis_periods(const Data& x, double spacing, const Context& context
         periods[c] = axis_period(column, spacing, context);
     }
     return periods;
-}
-
-/// The distance after which the density of the points repeats along each axis, from a Fourier
-/// transform of their positions. NaN along an axis with no period.
-inline Vector lattice_period(const Data& x, const Context& context = {}) {
-    check_samples(x, context);
-    const double spacing = neighbor_spacing(x, PeriodicCell({}, x.cols()), context);
-    return axis_periods(x, spacing, context.phase("periods"));
 }
 
 }  // namespace lowdim::detail

@@ -6,26 +6,14 @@
 #include "lowdim/detail/dense/eigh.hpp"
 #include "lowdim/detail/dense/householder.hpp"
 #include "lowdim/detail/neighbors/nearest.hpp"
+#include "lowdim/local_pca.hpp"
 
 namespace lowdim::detail {
 
-struct LocalPca {
-    /// Where the standard deviations along the local axes fall most. 0 with fewer than 2
-    /// neighbours.
-    Eigen::VectorXi dimension;
-    /// A row of falling variances per point.
-    Rows explained_variance;
-    /// Each point's axes, as consecutive rows. The last axis of a sheet in space is its normal.
-    Rows components;
-    /// The radius that was used, or the largest of several; infinity if only `n_neighbors` limits
-    /// the neighbourhoods.
-    double radius = infinity;
-
-    /// Room for `kept` axes at each of `n` points of `d` coordinates.
-    static LocalPca sized(Index n, Index d, Index kept) {
-        return {Eigen::VectorXi(n), uninitialized<Rows>(n, kept), uninitialized<Rows>(n * kept, d)};
-    }
-};
+/// Room for `kept` axes at each of `n` points of `d` coordinates.
+inline LocalPca room_for_axes(Index n, Index d, Index kept) {
+    return {Eigen::VectorXi(n), uninitialized<Rows>(n, kept), uninitialized<Rows>(n * kept, d)};
+}
 
 class LocalAxes {
 public:

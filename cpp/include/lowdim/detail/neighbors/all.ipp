@@ -2,5 +2,6 @@
 #pragma once
 
 #include "lowdim/detail/neighbors/approximate_search.ipp"
+#include "lowdim/detail/neighbors/index.ipp"
 #include "lowdim/detail/neighbors/ranks.ipp"
 #include "lowdim/detail/neighbors/search.ipp"

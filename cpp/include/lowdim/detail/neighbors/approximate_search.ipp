@@ -9,9 +9,12 @@ namespace lowdim::detail {
 
 class ProbedSearch {
 public:
-    ProbedSearch(const Data& x, Index k, const Context& context)
-        : space_({x}, context), blocks_(space_.training()), k_(k), half_norms_(blocks_.count()) {
-        Matrix<float> centres(blocks_.count(), x.cols());
+    ProbedSearch(const NeighborIndex& index, Index k, const Context& context)
+        : space_({index}, context),
+          blocks_(space_.training()),
+          k_(k),
+          half_norms_(blocks_.count()) {
+        Matrix<float> centres(blocks_.count(), space_.dims());
         for (Index b = 0; b < blocks_.count(); ++b)
             centres.row(b) = blocks_.centre(b).cast<float>();
         half_norms_ = centres.rowwise().squaredNorm() / 2;
@@ -98,8 +101,7 @@ private:
     PackedFactor<float> centres_;
 };
 
-LOWDIM_DEFINE ApproximateNeighbors approximate_neighbors(const Data& x, Index k,
-                                                         const Metric& metric,
+LOWDIM_DEFINE ApproximateNeighbors approximate_neighbors(const NeighborIndex& index, Index k,
                                                          const Context& context) {
     constexpr double wanted_recall = 0.97;
     // Enough rows to measure the recall to about half a percent.
@@ -107,31 +109,37 @@ LOWDIM_DEFINE ApproximateNeighbors approximate_neighbors(const Data& x, Index k,
     // With fewer rows per neighbour, most blocks would have to be probed.
     constexpr Index rows_per_neighbor = 40;
     const auto exact_search = [&] {
-        return ApproximateNeighbors{nearest_neighbors({x}, k, metric, context)};
+        return ApproximateNeighbors{nearest_neighbors({index}, k, context)};
     };
-    const MetricKind kind = metric.resolved();
-    const bool angular = kind == MetricKind::cosine || kind == MetricKind::correlation;
+    const Data& x = index.rows();
+    const MetricKind kind = index.metric().resolved();
+    const bool angular = is_angular(index.metric());
     if (!(angular || kind == MetricKind::euclidean || kind == MetricKind::sqeuclidean) ||
         x.cols() <= tree_dimensions || x.rows() < 2 * sample_size + rows_per_neighbor * k ||
         both_very_sparse(x, x, sparse_for_products))
         return exact_search();
-    check_neighborhood({x}, {.k = k}, true);
+    check_neighborhood({index}, {.k = k}, true);
     const Context phase = context.phase("neighbors");
-    const UnitRows unit =
-        angular ? unit_rows(x, kind == MetricKind::correlation, phase) : UnitRows{x, {}};
-    if (!unit.is_zero.isZero()) return exact_search();
+    const auto directions = angular ? directions_of(index, phase) : nullptr;
+    if (angular && !directions->unit.is_zero.isZero()) return exact_search();
+    const NeighborIndex& euclidean = angular ? directions->index : index;
 
     // Alternate rows of the sample set the number of probes, and check the outcome.
     const std::vector<Index> sample = sample_indices(x.rows(), 2 * sample_size, 0);
     std::vector<Index> halves[2];
     for (Index s = 0; s < 2 * sample_size; ++s) halves[s % 2].push_back(sample[s]);
     const auto exact_for = [&](const std::vector<Index>& rows) {
-        const Data queries = unit.rows.select_rows(rows);
-        return nearest_neighbors({unit.rows, &queries}, k + 1, {MetricKind::sqeuclidean}, phase);
+        const Data queries = euclidean.rows().select_rows(rows);
+        Neighbors found = room_for_neighbors(queries.rows(), k + 1);
+        const auto write = [&](Index row, const std::vector<Candidate>& own) {
+            set_neighbors(found, row, own);
+        };
+        search_squared({euclidean, &queries}, {.k = k + 1}, write, phase);
+        return found;
     };
     const Neighbors setting = exact_for(halves[0]);
     const Neighbors checking = exact_for(halves[1]);
-    const ProbedSearch search(unit.rows, k, phase);
+    const ProbedSearch search(euclidean, k, phase);
     const Index probes = search.probes_for(wanted_recall, halves[0], setting.indices, phase);
     if (!search.beats_exact_search(probes)) return exact_search();
 

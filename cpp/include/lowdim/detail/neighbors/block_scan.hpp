@@ -8,7 +8,7 @@
 
 #include <mutex>
 
-#include "lowdim/detail/neighbors/point_blocks.hpp"
+#include "lowdim/detail/neighbors/blocked_search.hpp"
 
 namespace lowdim::detail {
 
@@ -97,7 +97,9 @@ void scan_all_blocks(const BlockedSearch& space, Tally& tally, const Context& co
     };
     const std::vector<Id> positions = identity_order(sought.size());
     std::vector<std::mutex> locks(sought.count());
-    parallel_for<Scratch>(context.main_loop(), std::ssize(pairs), [&](Index t, Scratch& scratch) {
+    // One sought block has one lock, for which other threads could only wait.
+    const Context loop = sought.count() > 1 ? context : context.single_threaded();
+    parallel_for<Scratch>(loop.main_loop(), std::ssize(pairs), [&](Index t, Scratch& scratch) {
         const auto [distance, a, b] = pairs[t];
         const bool both_ways = self && a != b;
         // a > b throughout, so no two threads wait for each other.

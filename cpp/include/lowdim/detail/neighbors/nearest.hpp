@@ -30,13 +30,15 @@ inline void set_neighbors(Neighbors& all, Index row, const std::vector<Candidate
 
 /// The rows to search among, and the rows to search for.
 struct Search {
-    const Data& training;
+    const NeighborIndex& index;
     /// Null to search for the training rows themselves. A row is then never its own neighbour,
     /// but its duplicates are.
     const Data* queries = nullptr;
 
+    const Data& training() const { return index.rows(); }
+    const Metric& metric() const { return index.metric(); }
     bool is_self() const { return !queries; }
-    const Data& sought() const { return queries ? *queries : training; }
+    const Data& sought() const { return queries ? *queries : training(); }
 };
 
 /// The k best candidates offered so far, in order. Insertion beats a heap at usual values of k.

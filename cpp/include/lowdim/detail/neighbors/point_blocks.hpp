@@ -1,10 +1,11 @@
 // Points in float, grouped into compact blocks and laid out for the product kernel.
 #pragma once
 
-#include "lowdim/detail/dense/eigh.hpp"
-#include "lowdim/detail/neighbors/nearest.hpp"
+#include <optional>
+
+#include "lowdim/data.hpp"
 #include "lowdim/detail/neighbors/split_tree.hpp"
-#include "lowdim/detail/support/columns.hpp"
+#include "lowdim/detail/support/simd.hpp"
 
 namespace lowdim::detail {
 
@@ -104,81 +105,6 @@ private:
     Vector radii_;
     Buffer<float> panels_;
     std::vector<float> half_norms_;
-};
-
-/// Both sides of a search as blocks, in common units.
-class BlockedSearch {
-public:
-    BlockedSearch(const Search& search, const Context& context) : search_(search) {
-        const Vector centre = typical_row(search.training);
-        double reach = summarize_columns(search.training, context).magnitude_about(centre);
-        if (search.queries)
-            reach = std::max(reach,
-                             summarize_columns(*search.queries, context).magnitude_about(centre));
-        // Small differences stay clear of underflow, and squares are still far from overflow.
-        constexpr double headroom = 1024;
-        scale_ = headroom * normalizing_scale(std::max(reach, smallest_difference));
-        training_.emplace(search.training, centre, scale_, context);
-        if (search.queries) queries_.emplace(*search.queries, centre, scale_, context);
-    }
-
-    const Search& search() const { return search_; }
-    const PointBlocks& training() const { return *training_; }
-    const PointBlocks& sought() const { return queries_ ? *queries_ : *training_; }
-    Index dims() const { return search_.training.cols(); }
-
-    /// A half squared distance from float products errs by less than this times the half norms.
-    float error() const {
-        constexpr Index other_roundings = 16;  // of the points, their norms and the sums
-        return float(dims() + other_roundings) * float(rounding_of<float>);
-    }
-    static constexpr float underflow = float(tiny_float);
-    float upper_bound(Index position, Index other, float lower_bound) const {
-        return lower_bound + underflow +
-               2 * error() * (sought().half_norms()[position] + training_->half_norms()[other]);
-    }
-    /// Half a squared distance of the data in the blocks' units, rounded up.
-    float in_block_units(double squared) const {
-        return float(squared * square(scale_) / 2 * (1 + float_slack)) + underflow;
-    }
-
-    struct Scratch {
-        Buffer<double> own, other;
-    };
-    const double* sought_row(Index position, Scratch& scratch) const {
-        return search_.sought().row(sought().id(position), scratch.own);
-    }
-    /// From the data's own values, by direct differences.
-    LOWDIM_INLINE double squared_distance(const double* own, Id row, Scratch& scratch) const {
-        const double* const other = search_.training.row(row, scratch.other);
-        Doubles sums = 0.0;
-        Index c = 0;
-        for (; c + Doubles::size <= dims(); c += Doubles::size) {
-            const Doubles gap = Doubles::load(own + c) - Doubles::load(other + c);
-            sums = fma(gap, gap, sums);
-        }
-        for (; c < dims(); ++c) {
-            const Doubles gap = (Doubles::ramp(0) < 1.0) & (own[c] - other[c]);
-            sums = fma(gap, gap, sums);
-        }
-        return sums.sum();
-    }
-
-private:
-    /// The medians of a sample: unlike the mean, outliers cannot drag them away from the bulk.
-    static Vector typical_row(const Data& x) {
-        constexpr Index sample_size = 63;
-        Columns sample =
-            x.select_rows(sample_indices(x.rows(), std::min(sample_size, x.rows()), 0)).dense();
-        const Index count = sample.rows();
-        for (auto column : sample.colwise())
-            std::nth_element(column.data(), column.data() + count / 2, column.data() + count);
-        return sample.row(count / 2);
-    }
-
-    Search search_;
-    double scale_ = 1;
-    std::optional<PointBlocks> training_, queries_;
 };
 
 }  // namespace lowdim::detail

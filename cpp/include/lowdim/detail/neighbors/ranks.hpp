@@ -7,7 +7,7 @@ namespace lowdim::detail {
 
 /// The rank, from 1, of row chosen(i, c) among the other rows by distance from row i. Of equally
 /// distant rows, the lower index ranks first.
-Matrix<Id> neighbor_ranks(const Data& x, const Matrix<Id>& chosen, Metric metric,
+Matrix<Id> neighbor_ranks(const NeighborIndex& index, const Matrix<Id>& chosen,
                           const Context& context);
 
 }  // namespace lowdim::detail

@@ -67,37 +67,37 @@ private:
     std::vector<float> limits_;
 };
 
-LOWDIM_DEFINE Matrix<Id> neighbor_ranks(const Data& x, const Matrix<Id>& chosen, Metric metric,
+LOWDIM_DEFINE Matrix<Id> neighbor_ranks(const NeighborIndex& index, const Matrix<Id>& chosen,
                                         const Context& context) {
     const Context phase = context.phase("ranks");
     Matrix<Id> ranks = Matrix<Id>::Ones(chosen.rows(), chosen.cols());
+    const NeighborIndex measured = measured_once(index, phase);
+    const Data& x = measured.rows();
+    Metric metric = measured.metric();
     if (metric.resolved() == MetricKind::euclidean) metric.kind = MetricKind::sqeuclidean;
     // Bounds pay only where a distance costs more than the counting.
     constexpr Index cheap_columns = 64;
     if (metric.kind == MetricKind::sqeuclidean && x.cols() > cheap_columns && !x.sparse()) {
-        const BlockedSearch space({x}, phase);
+        const BlockedSearch space({index}, phase);
         RankTally tally(space, chosen, ranks, phase);
         scan_all_blocks(space, tally, phase);
         return ranks;
     }
-    const Measured measured = measured_once(x, metric, phase);
-    for_each_strip(distances(measured.rows, measured.metric, phase), phase,
-                   [&](Range rows, View<double> strip) {
-                       for (Index i = rows.begin; i < rows.end; ++i) {
-                           double* const row = strip.row(i - rows.begin);
-                           row[i] = infinity;
-                           for (Index c = 0; c < chosen.cols(); ++c) {
-                               const Index j = chosen(i, c);
-                               const double own = row[j];
-                               Index nearer = 0;
-                               for (Index other = 0; other < j; ++other)
-                                   nearer += row[other] <= own;
-                               for (Index other = j + 1; other < strip.cols; ++other)
-                                   nearer += row[other] < own;
-                               ranks(i, c) += Id(nearer);
-                           }
-                       }
-                   });
+
+    for_each_strip(distances(x, metric, phase), phase, [&](Range rows, View<double> strip) {
+        for (Index i = rows.begin; i < rows.end; ++i) {
+            double* const row = strip.row(i - rows.begin);
+            row[i] = infinity;
+            for (Index c = 0; c < chosen.cols(); ++c) {
+                const Index j = chosen(i, c);
+                const double own = row[j];
+                Index nearer = 0;
+                for (Index other = 0; other < j; ++other) nearer += row[other] <= own;
+                for (Index other = j + 1; other < strip.cols; ++other) nearer += row[other] < own;
+                ranks(i, c) += Id(nearer);
+            }
+        }
+    });
     return ranks;
 }
 

@@ -9,8 +9,7 @@
 #include "lowdim/detail/pairwise/difference_rules.hpp"
 #include "lowdim/detail/support/matching.hpp"
 
-namespace lowdim {
-namespace detail {
+namespace lowdim::detail {
 
 inline void search_pairs(const Pairs& pairs, bool self, Neighborhood wanted,
                          const NeighborSink& sink, const Context& context) {
@@ -53,7 +52,7 @@ inline void search_triangle(const Pairs& pairs, Neighborhood wanted, const Neigh
 inline void search_stored(const Search& search, Neighborhood wanted, const NeighborSink& sink,
                           const Context& context) {
     const Data& sought = search.sought();
-    const bool among = sought.rows() == sought.cols() && same_values(sought, search.training);
+    const bool among = sought.rows() == sought.cols() && same_values(sought, search.training());
     const Data given = among ? graph_with_both_triangles(sought, context) : sought;
     const SparseView graph = *given.sparse();
     const DistanceCleaner clean = graph_cleaner(graph);
@@ -74,7 +73,9 @@ inline void search_stored(const Search& search, Neighborhood wanted, const Neigh
 template <class Found, class Rule, class Wanted>
 void search_tree(const Search& search, Rule rule, Wanted wanted, const NeighborSink& sink,
                  const Context& context) {
-    const KdTree tree(search.training, context);
+    const auto kept =
+        search.index.parts().tree.get(0, [&] { return KdTree(search.training(), context); });
+    const KdTree& tree = *kept;
     parallel_ranges<Found>(context.main_loop(), search.sought().rows(), 4 * KdTree::leaf_size,
                            [&](Range part, Found& found) {
                                Buffer<double> scratch;
@@ -120,60 +121,66 @@ NeighborSink converting(const NeighborSink& sink, double radius, Convert convert
 
 LOWDIM_DEFINE void search_squared(const Search& search, Neighborhood wanted,
                                   const NeighborSink& sink, const Context& context) {
-    const Data& x = search.training;
+    const Data& x = search.training();
     if (x.cols() <= tree_dimensions)
         return search_tree(search, SquaredRule(), wanted, sink, context);
     // With fewer rows per neighbour, bounds rule out too few to repay measuring the rest twice.
     constexpr Index bounded_rows_per_neighbor = 8;
-    if (wanted.radius < infinity || bounded_rows_per_neighbor * wanted.k > x.rows() ||
-        both_very_sparse(x, search.sought(), sparse_for_products))
-        return search_pairs(squared_distances(search.sought(), x), search.is_self(), wanted, sink,
-                            context);
-    tiled_search(BlockedSearch(search, context), wanted.k, sink, context);
+    if (wanted.radius == infinity && bounded_rows_per_neighbor * wanted.k <= x.rows() &&
+        !both_very_sparse(x, search.sought(), sparse_for_products))
+        if (const BlockedSearch space(search, context); space.holds_queries())
+            return tiled_search(space, wanted.k, sink, context);
+    search_pairs(squared_distances(search.sought(), x), search.is_self(), wanted, sink, context);
 }
 
-LOWDIM_DEFINE void find_neighbors(const Search& search, Neighborhood wanted, const Metric& metric,
+/// For unit rows 1 - cos = |a - b|^2 / 2. False if a row has no direction, so that this fails.
+[[nodiscard]] inline bool search_directions(const Search& search, Neighborhood wanted,
+                                            const NeighborSink& sink, const Context& context) {
+    const auto training = directions_of(search.index, context);
+    const bool centre = search.metric().kind == MetricKind::correlation;
+    const UnitRows queries =
+        search.is_self() ? training->unit : unit_rows(search.sought(), centre, context);
+    if (!training->unit.is_zero.isZero() || !queries.is_zero.isZero()) return false;
+    const auto halved = [](double squared) { return squared / 2; };
+    search_squared({training->index, search.is_self() ? nullptr : &queries.rows},
+                   {wanted.k, 2 * wanted.radius}, converting(sink, wanted.radius, halved), context);
+    return true;
+}
+
+/// A structure does not repay its building for a handful of rows, unless more will follow.
+inline bool repays_building(const Search& search) {
+    constexpr Index few_rows = 64;
+    if (search.sought().rows() >= few_rows) return true;
+    return !search.index.parts().serves_once && search.training().rows() >= few_rows;
+}
+
+LOWDIM_DEFINE void find_neighbors(const Search& search, Neighborhood wanted,
                                   const NeighborSink& sink, const Context& context) {
-    const Data& x = search.training;
-    const Data& sought = search.sought();
-    const MetricKind kind = metric.resolved();
-    const double radius = wanted.radius;
-    const double margin = 1 + 4 * epsilon;
+    const Data& x = search.training();
+    const MetricKind kind = search.metric().resolved();
     if (kind == MetricKind::precomputed) {
         if (search.is_self()) require_square(x, "distance");
-        if (sought.sparse()) return search_stored(search, wanted, sink, context);
+        if (search.sought().sparse()) return search_stored(search, wanted, sink, context);
     }
     if (kind == MetricKind::custom && search.is_self())
-        return search_triangle(distances(x, metric, context), wanted, sink, context);
-    // An index does not repay its building for a handful of rows.
-    constexpr Index few_rows = 64;
-    if (sought.rows() >= few_rows) {
+        return search_triangle(distances(x, search.metric(), context), wanted, sink, context);
+    if (repays_building(search)) {
         const auto root = [](double squared) { return std::sqrt(squared); };
         if (kind == MetricKind::sqeuclidean) return search_squared(search, wanted, sink, context);
         if (kind == MetricKind::euclidean)
-            return search_squared(search, {wanted.k, square(radius) * margin},
-                                  converting(sink, radius, root), context);
+            return search_squared(search, {wanted.k, squared_radius(wanted.radius)},
+                                  converting(sink, wanted.radius, root), context);
         if (kind == MetricKind::manhattan && x.cols() <= tree_dimensions)
             return search_tree(search, AbsoluteRule(), wanted, sink, context);
         if (kind == MetricKind::chebyshev && x.cols() <= tree_dimensions)
             return search_tree(search, LargestRule(), wanted, sink, context);
-        if (kind == MetricKind::cosine || kind == MetricKind::correlation) {
-            const UnitRows training = unit_rows(x, kind == MetricKind::correlation, context);
-            const UnitRows queries =
-                search.is_self() ? training
-                                 : unit_rows(sought, kind == MetricKind::correlation, context);
-            if (training.is_zero.isZero() && queries.is_zero.isZero())
-                return search_squared(
-                    {training.rows, search.is_self() ? nullptr : &queries.rows},
-                    {wanted.k, 2 * radius},
-                    converting(sink, radius, [](double squared) { return squared / 2; }), context);
-        }
+        if (is_angular(search.metric()) && search_directions(search, wanted, sink, context)) return;
     }
-    search_pairs(distances(sought, x, metric, context), search.is_self(), wanted, sink, context);
+    search_pairs(all_distances(search, context), search.is_self(), wanted, sink, context);
 }
 
 LOWDIM_DEFINE void check_neighborhood(const Search& search, Neighborhood wanted, bool by_count) {
-    const Index n = search.training.rows();
+    const Index n = search.training().rows();
     require(wanted.radius >= 0, "radius must be at least 0, not ", wanted.radius);
     if (!by_count) return;
     require(wanted.k >= 1, "n_neighbors must be at least 1, not ", wanted.k);
@@ -184,17 +191,7 @@ LOWDIM_DEFINE void check_neighborhood(const Search& search, Neighborhood wanted,
                    "Ask for fewer neighbours.");
 }
 
-LOWDIM_DEFINE Search checked_search(const Data& x, const Data* queries, const Metric& metric,
-                                    const Context& context) {
-    if (queries)
-        check_queries(x, *queries, metric, context, "queries");
-    else
-        check_samples(x, metric, context);
-    return {x, queries};
-}
-
-LOWDIM_DEFINE Neighbors nearest_neighbors(const Search& search, Index k, const Metric& metric,
-                                          const Context& context) {
+LOWDIM_DEFINE Neighbors nearest_neighbors(const Search& search, Index k, const Context& context) {
     check_neighborhood(search, {.k = k}, true);
     Neighbors result = room_for_neighbors(search.sought().rows(), k);
     // A sparse precomputed row can have too few.
@@ -203,7 +200,7 @@ LOWDIM_DEFINE Neighbors nearest_neighbors(const Search& search, Index k, const M
         counts[row] = Id(found.size());
         if (counts[row] == k) set_neighbors(result, row, found);
     };
-    find_neighbors(search, {.k = k}, metric, write, context.phase("neighbors"));
+    find_neighbors(search, {.k = k}, write, context.phase("neighbors"));
     const auto fewest = std::ranges::min_element(counts);
     const int itself = search.is_self();
     require(*fewest == k, k + itself,
@@ -212,7 +209,7 @@ LOWDIM_DEFINE Neighbors nearest_neighbors(const Search& search, Index k, const M
     return result;
 }
 
-LOWDIM_DEFINE Sparse neighbor_lists(const Search& search, Neighborhood wanted, const Metric& metric,
+LOWDIM_DEFINE Sparse neighbor_lists(const Search& search, Neighborhood wanted,
                                     const Context& context) {
     check_neighborhood(search, wanted, wanted.k != Neighborhood().k);
     std::vector<std::vector<Candidate>> rows(search.sought().rows());
@@ -228,8 +225,8 @@ LOWDIM_DEFINE Sparse neighbor_lists(const Search& search, Neighborhood wanted, c
                            "Use a smaller radius.");
         rows[row] = found;
     };
-    find_neighbors(search, wanted, metric, keep, context.phase("neighbors"));
-    Sparse lists{search.training.rows()};
+    find_neighbors(search, wanted, keep, context.phase("neighbors"));
+    Sparse lists{search.training().rows()};
     lists.reserve(total);
     for (std::vector<Candidate>& row : rows) {
         poll_now_and_then(context, lists.rows());
@@ -240,31 +237,4 @@ LOWDIM_DEFINE Sparse neighbor_lists(const Search& search, Neighborhood wanted, c
     return lists;
 }
 
-}  // namespace detail
-
-LOWDIM_DEFINE Neighbors knn(const Data& x, Index k, const Metric& metric, const Context& context) {
-    using namespace detail;
-    return nearest_neighbors(checked_search(x, nullptr, metric, context), k, metric, context);
-}
-
-LOWDIM_DEFINE Neighbors knn(const Data& x, const Data& queries, Index k, const Metric& metric,
-                            const Context& context) {
-    using namespace detail;
-    return nearest_neighbors(checked_search(x, &queries, metric, context), k, metric, context);
-}
-
-LOWDIM_DEFINE Sparse radius_neighbors(const Data& x, double radius, const Metric& metric,
-                                      const Context& context) {
-    using namespace detail;
-    return neighbor_lists(checked_search(x, nullptr, metric, context), {.radius = radius}, metric,
-                          context);
-}
-
-LOWDIM_DEFINE Sparse radius_neighbors(const Data& x, const Data& queries, double radius,
-                                      const Metric& metric, const Context& context) {
-    using namespace detail;
-    return neighbor_lists(checked_search(x, &queries, metric, context), {.radius = radius}, metric,
-                          context);
-}
-
-}  // namespace lowdim
+}  // namespace lowdim::detail

@@ -5,9 +5,11 @@
 
 namespace lowdim::detail {
 
-/// `rule` accumulated over the columns, for each row of `a` with each row of `b`.
+/// `rule` accumulated over the columns, for each row of `a` with each row of `b`. It must be
+/// symmetric in the two.
 template <class Rule>
 Pairs accumulated_pairs(const Data& a, const Data& b, Rule rule) {
+    if (is_better_turned(a, b)) return turned(accumulated_pairs(b, a, rule));
     const auto fill = [a, b, rule](Range r, Range c, View<double> out) {
         Buffer<double> left, right;
         for (Index p = 0; p < ceil_div(a.cols(), block_depth); ++p) {

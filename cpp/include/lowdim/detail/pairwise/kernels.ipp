@@ -77,8 +77,9 @@ LOWDIM_DEFINE Pairs kernel_values(const Data& a, const Data& b, const Kernel& ke
         case KernelKind::custom:
             break;
     }
-    return checked(&a == &b ? custom_pairs_among(a, kernel.function, Diagonal::asked)
-                            : custom_pairs(a, b, kernel.function),
+    return checked(&a == &b && !kernel.whole_blocks
+                       ? custom_pairs_among(a, kernel.function, Diagonal::asked)
+                       : custom_pairs(a, b, kernel.function),
                    -infinity, "The kernel function must give finite values");
 }
 

@@ -19,27 +19,12 @@ Pairs distances(const Data& a, const Data& b, const Metric& metric, const Contex
 /// The distances among the rows of `x`. A row's distance to itself is zero, whatever the metric.
 Pairs distances(const Data& x, const Metric& metric, const Context& context);
 
-/// Rows, or their distances, with the metric that goes with them.
-struct Measured {
-    Data rows;
-    Metric metric;
-};
-
-/// For work that meets each pair more than once: a function's distances, stored. Past this size
-/// (5,792 rows) memory matters more, and the function is asked again.
-inline constexpr double most_stored_distances = 1 << 28;
-
-Measured measured_once(const Data& x, const Metric& metric, const Context& context);
-
-/// The width of the rows that a model fitted on `training` can transform.
-Index query_width(const Data& training, const Metric& metric);
-
 /// Checks the rows that a metric is to measure. Precomputed distances are checked as they are read.
 void check_samples(const Data& x, const Metric& metric, const Context& context,
                    const char* name = "X");
 
-/// Checks new rows, and the training rows too, which a model may have stored or only borrowed.
-void check_queries(const Data& training, const Data& queries, const Metric& metric,
-                   const Context& context, const char* name = "X");
+/// Checks new rows, which must have `cols` columns.
+void check_queries(const Data& queries, Index cols, const Metric& metric, const Context& context,
+                   const char* name = "X");
 
 }  // namespace lowdim::detail

@@ -116,18 +116,6 @@ LOWDIM_DEFINE Pairs distances(const Data& x, const Metric& metric, const Context
                              [](Index, Index) { return false; });
 }
 
-LOWDIM_DEFINE Measured measured_once(const Data& x, const Metric& metric, const Context& context) {
-    if (metric.kind != MetricKind::custom || 8 * square(double(x.rows())) > most_stored_distances)
-        return {x, metric};
-    const Context phase = context.phase("distances");
-    return {Data::owning(to_matrix<double>(distances(x, metric, phase), true, phase)),
-            {MetricKind::precomputed}};
-}
-
-LOWDIM_DEFINE Index query_width(const Data& training, const Metric& metric) {
-    return metric.kind == MetricKind::precomputed ? training.rows() : training.cols();
-}
-
 LOWDIM_DEFINE void check_samples(const Data& x, const Metric& metric, const Context& context,
                                  const char* name) {
     if (metric.kind == MetricKind::precomputed) return check_shape(x, name);
@@ -135,13 +123,12 @@ LOWDIM_DEFINE void check_samples(const Data& x, const Metric& metric, const Cont
     check_samples(x, context, name);
 }
 
-LOWDIM_DEFINE void check_queries(const Data& training, const Data& queries, const Metric& metric,
+LOWDIM_DEFINE void check_queries(const Data& queries, Index cols, const Metric& metric,
                                  const Context& context, const char* name) {
-    check_samples(training, metric, context, "the training data");
-    check_width(queries, query_width(training, metric), name);
+    check_width(queries, cols, name);
     if (metric.kind == MetricKind::precomputed || metric.takes_nan)
         return check_samples(queries, metric, context, name);
-    check_rows(queries, training.cols(), context, name);
+    check_rows(queries, cols, context, name);
 }
 
 }  // namespace detail
@@ -166,8 +153,7 @@ Matrix<T> distance_matrix(const Data& x, const Data& y, const Metric& metric,
                           const Context& context) {
     using namespace detail;
     check_samples(x, metric, context);
-    if (metric.kind != MetricKind::precomputed) check_queries(x, y, metric, context, "Y");
-    check_width(y, x.cols(), "Y");
+    check_queries(y, x.cols(), metric, context, "Y");
     return to_matrix<T>(distances(x, y, metric, context), false, context.phase("distances"));
 }
 

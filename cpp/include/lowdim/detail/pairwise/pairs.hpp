@@ -52,6 +52,15 @@ Pairs symmetrized_pairs(const Data& values);
 
 Pairs with_zero_diagonal(const Pairs& pairs);
 
+/// Pairs are made by packing or indexing the rows on their right, which a few on the left do not
+/// repay. Such pairs are made the other way round, with the same bits, and then turned.
+inline bool is_better_turned(const Data& left, const Data& right) {
+    constexpr Index few_rows = 8;
+    return left.rows() <= few_rows && right.rows() > few_rows;
+}
+
+Pairs turned(const Pairs& pairs);
+
 /// The pairs, throwing with `complaint` when a value is not a finite number of at least `least`.
 Pairs checked(const Pairs& pairs, double least, const char* complaint);
 
@@ -64,7 +73,7 @@ void for_each_strip(const Pairs& pairs, const Context& context,
                     const std::function<void(Range, View<double>)>& task);
 
 /// The pairs times `b`, without ever holding them all.
-Rows product(const Pairs& pairs, ConstView b, const Context& context);
+Rows product(const Pairs& pairs, const PackedFactor<double>& b, const Context& context);
 
 /// The densities below which stored entries beat dense tiles: in products, which visit only the
 /// columns that both rows have, and in merges, which visit those of either.

@@ -31,6 +31,15 @@ LOWDIM_DEFINE Pairs with_zero_diagonal(const Pairs& pairs) {
     });
 }
 
+LOWDIM_DEFINE Pairs turned(const Pairs& pairs) {
+    const auto fill = [inner = pairs.fill](Range r, Range c, View<double> out) {
+        Rows block(c.size(), r.size());
+        inner(c, r, block);
+        out.map() = block.transpose();
+    };
+    return {pairs.cols, pairs.rows, fill, pairs.thread_safe, pairs.cost};
+}
+
 LOWDIM_DEFINE Pairs checked(const Pairs& pairs, double least, const char* complaint) {
     return pairs.then([least, complaint](Range r, Range c, View<double> out) {
         for (Index i = 0; i < out.rows; ++i)
@@ -71,24 +80,34 @@ LOWDIM_DEFINE void for_each_strip(const Pairs& pairs, const Context& context,
     constexpr double most_work = 3e9;
     const Index in_cache = std::clamp<Index>(strip_values / pairs.cols, shortest, tallest);
     const Index height = std::clamp<Index>(Index(most_work / pairs.cost) / pairs.cols, 1, in_cache);
-    parallel_ranges<Buffer<double>>(
-        pairs.allowed(context).main_loop(), pairs.rows, height,
-        [&](Range rows, Buffer<double>& scratch) {
-            const View<double> strip = scratch.shaped(rows.size(), pairs.cols);
-            for (Index t = 0; t < ceil_div(pairs.cols, 4 * tile_size); ++t) {
-                const Range cols = piece(t, 4 * tile_size, pairs.cols);
-                if (!pairs.thread_safe) context.poll();
-                pairs.fill(rows, cols, strip.col_range(cols));
-            }
-            task(rows, strip);
+    const Index width = 4 * tile_size;
+    // A lone strip shares out its columns instead, if they are worth it.
+    if (pairs.rows <= height && pairs.thread_safe &&
+        pairs.cost * double(pairs.rows * pairs.cols) >= least_parallel_work) {
+        auto strip = uninitialized<Rows>(pairs.rows, pairs.cols);
+        parallel_ranges(context, pairs.cols, width, [&](Range cols) {
+            pairs.fill({0, pairs.rows}, cols, View<double>(strip).col_range(cols));
         });
+        return task({0, pairs.rows}, strip);
+    }
+    parallel_ranges<Buffer<double>>(pairs.allowed(context).main_loop(), pairs.rows, height,
+                                    [&](Range rows, Buffer<double>& scratch) {
+                                        const View<double> strip =
+                                            scratch.shaped(rows.size(), pairs.cols);
+                                        for (Index t = 0; t < ceil_div(pairs.cols, width); ++t) {
+                                            const Range cols = piece(t, width, pairs.cols);
+                                            if (!pairs.thread_safe) context.poll();
+                                            pairs.fill(rows, cols, strip.col_range(cols));
+                                        }
+                                        task(rows, strip);
+                                    });
 }
 
-LOWDIM_DEFINE Rows product(const Pairs& pairs, ConstView b, const Context& context) {
-    auto result = uninitialized<Rows>(pairs.rows, b.cols);
-    const PackedFactor<double> factor(b);
+LOWDIM_DEFINE Rows product(const Pairs& pairs, const PackedFactor<double>& b,
+                           const Context& context) {
+    auto result = uninitialized<Rows>(pairs.rows, b.cols());
     for_each_strip(pairs, context, [&](Range rows, ConstView strip) {
-        factor.multiply(strip, View<double>(result).row_range(rows));
+        b.multiply(strip, View<double>(result).row_range(rows));
     });
     return result;
 }

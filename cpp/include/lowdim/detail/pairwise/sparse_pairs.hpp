@@ -8,6 +8,7 @@ namespace lowdim::detail {
 
 /// Dot products through an index from each column to the rows of `b` that use it.
 inline Pairs sparse_dot_products(const Data& a, const Data& b) {
+    if (is_better_turned(a, b)) return turned(sparse_dot_products(b, a));
     const auto index = std::make_shared<const Sparse>(transpose(*b.sparse(), serial()));
     const auto fill = [a, index](Range rows, Range cols, View<double> out) {
         const SparseView x = *a.sparse();

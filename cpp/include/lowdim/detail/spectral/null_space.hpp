@@ -3,20 +3,16 @@
 // smallest eigenvalues the largest.
 #pragma once
 
+#include <atomic>
+
 #include "lowdim/detail/dense/householder.hpp"
 #include "lowdim/detail/dense/krylov.hpp"
 #include "lowdim/detail/sparse/cholesky.hpp"
 #include "lowdim/detail/sparse/product.hpp"
 #include "lowdim/detail/support/csr.hpp"
+#include "lowdim/lle.hpp"
 
 namespace lowdim::detail {
-
-enum class NullSpaceSolver {
-    automatic,   ///< The factorisation where it stays sparse, else the polynomial.
-    cholesky,    ///< Shift-invert on a sparse factor. Fast on low-dimensional manifolds.
-    polynomial,  ///< A Chebyshev filter. Needs no fill, but many steps if eigenvalues are tiny.
-    dense,       ///< The full matrix: n^3 work.
-};
 
 inline void require_dense_null_space(Index n, Index k) {
     require_memory(symmetric_eigen_bytes(n, k), message("The dense solver on ", n, " rows"),

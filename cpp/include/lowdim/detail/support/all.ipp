@@ -1,6 +1,7 @@
 // This layer's definitions.
 #pragma once
 
+#include "lowdim/detail/support/cache.ipp"
 #include "lowdim/detail/support/columns.ipp"
 #include "lowdim/detail/support/data.ipp"
 #include "lowdim/detail/support/matching.ipp"

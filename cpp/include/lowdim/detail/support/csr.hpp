@@ -6,6 +6,24 @@
 
 namespace lowdim::detail {
 
+/// Whether arrays that came from outside make sparse rows of `cols` columns. It has no branches,
+/// since a model's graph goes through it at every use.
+template <class Column>
+bool is_well_formed(Index cols, std::span<const Index> starts, std::span<const Column> indices,
+                    Index values) {
+    if (starts.empty() || starts[0] != 0 || cols < 0 || cols >= std::numeric_limits<Id>::max())
+        return false;
+    Index faults = starts.back() > std::min<Index>(values, std::ssize(indices));
+    for (std::size_t i = 1; i < starts.size(); ++i) faults += starts[i] < starts[i - 1];
+    if (faults > 0) return false;
+    for (const Column j : indices.first(starts.back())) faults += (j < 0) | (j >= Column(cols));
+    return faults == 0;
+}
+
+inline bool is_well_formed(const Sparse& a) {
+    return is_well_formed<Id>(a.cols, a.starts, a.indices, std::ssize(a.values));
+}
+
 /// Gives a matrix whose `starts` are set its entries, as zeros.
 template <class T>
 void allocate_entries(Csr<T>& a, const Context& context) {

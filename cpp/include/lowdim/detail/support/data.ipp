@@ -57,18 +57,34 @@ void read_from(SparseView source, Range rows, std::span<const Range> runs, View<
     }
 }
 
+inline void require_memory_for_copy(double bytes) {
+    require_memory(bytes, "The model's copy of its rows", "Fit on a sample, or on landmarks.");
+}
+
+template <class E>
+Data copy_of(View<const E> source) {
+    require_memory_for_copy(sizeof(E) * double(source.rows) * double(source.cols));
+    const auto values = std::make_shared<Buffer<E>>();
+    const View<E> own = values->shaped(source.rows, source.cols);
+    for (Index i = 0; i < own.rows; ++i)
+        for (Index j = 0; j < own.cols; ++j) own.row(i)[j] = source(i, j);
+    return Data(own).kept_by(values);
+}
+
+inline Data copy_of(SparseView source) {
+    require_memory_for_copy(Sparse::entry_bytes * double(source.entries()));
+    Sparse own{source.cols};
+    own.reserve(source.entries());
+    own.append(source);
+    return Data::owning(std::move(own));
+}
+
 }  // namespace detail
 
 LOWDIM_DEFINE Data Data::copy() const {
     using namespace detail;
     if (owner_) return *this;
-    if (const SparseView* view = sparse()) {
-        Sparse own{cols_};
-        own.reserve(view->entries());
-        own.append(*view);
-        return owning(std::move(own)).with_rounding(rounding_);
-    }
-    return is_float32() ? owning(dense<float>()) : owning(dense<double>());
+    return visit([](auto source) { return copy_of(source); }).with_rounding(rounding_);
 }
 
 LOWDIM_DEFINE Data Data::select_rows(std::span<const Index> chosen) const {
@@ -97,8 +113,7 @@ LOWDIM_DEFINE Data Data::select_rows(Range rows) const {
 
 template <class T>
 void Data::read(Range rows, std::span<const Range> runs, View<T> out, const double* shift) const {
-    std::visit([&](const auto& source) { detail::read_from(source, rows, runs, out, shift); },
-               storage_);
+    visit([&](auto source) { detail::read_from(source, rows, runs, out, shift); });
 }
 
 }  // namespace lowdim

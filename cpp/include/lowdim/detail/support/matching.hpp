@@ -21,11 +21,18 @@ std::vector<std::uint64_t> row_hashes(const Data& x, const Context& context);
 /// A hash of all the values, to notice that borrowed training data has been changed.
 std::uint64_t fingerprint(const Data& x, const Context& context);
 
-/// For each query, the first training row that equals it, or -1. NaN equals NaN.
-std::vector<Id> matching_rows(const Data& training, const Data& queries, const Context& context);
+/// Finds rows by their values.
+class RowMatcher {
+public:
+    RowMatcher(const Data& training, const Context& context);
 
-/// Gives each query that equals a training row that row's fitted place.
-void keep_fitted_places(const Data& training, ConstView embedding, const Data& queries,
-                        Rows& places, const Context& context);
+    /// For each query, the first of the same `training` rows that equals it, or -1.
+    std::vector<Id> matches(const Data& training, const Data& queries,
+                            const Context& context) const;
+
+private:
+    std::vector<std::uint64_t> hashes_;
+    std::vector<Id> by_hash_;
+};
 
 }  // namespace lowdim::detail

@@ -37,7 +37,7 @@ LOWDIM_DEFINE std::vector<std::uint64_t> row_hashes(const Data& x, const Context
     const auto term = [](Index column, double value) -> std::uint64_t {
         if (value == 0 || std::isnan(value)) return 0;
         return mix_bits(std::bit_cast<std::uint64_t>(value) +
-                        0x9e3779b97f4a7c15 * std::uint64_t(column + 1));
+                        golden_ratio_bits * std::uint64_t(column + 1));
     };
     std::vector<std::uint64_t> hashes(x.rows(), 0);
     constexpr Index typical_entries = 64;
@@ -66,31 +66,26 @@ LOWDIM_DEFINE std::uint64_t fingerprint(const Data& x, const Context& context) {
     return hash;
 }
 
-LOWDIM_DEFINE std::vector<Id> matching_rows(const Data& training, const Data& queries,
-                                            const Context& context) {
-    const auto known = row_hashes(training, context);
+LOWDIM_DEFINE RowMatcher::RowMatcher(const Data& training, const Context& context)
+    : hashes_(row_hashes(training, context)), by_hash_(identity_order(training.rows())) {
+    std::ranges::stable_sort(by_hash_, {}, [&](Id row) { return hashes_[row]; });
+}
+
+LOWDIM_DEFINE std::vector<Id> RowMatcher::matches(const Data& training, const Data& queries,
+                                                  const Context& context) const {
     const auto sought = row_hashes(queries, context);
-    const auto hash_of = [&](Id row) { return known[row]; };
-    std::vector<Id> by_hash = identity_order(training.rows());
+    const auto hash_of = [&](Id row) { return hashes_[row]; };
     std::vector<Id> matches(queries.rows(), -1);
-    std::ranges::stable_sort(by_hash, {}, hash_of);
     parallel_ranges(context, queries.rows(), grain_for(queries.cols()), [&](Range rows) {
         for (Index i = rows.begin; i < rows.end; ++i)
-            for (auto next = std::ranges::lower_bound(by_hash, sought[i], {}, hash_of);
-                 next != by_hash.end() && known[*next] == sought[i]; ++next) {
+            for (auto next = std::ranges::lower_bound(by_hash_, sought[i], {}, hash_of);
+                 next != by_hash_.end() && hashes_[*next] == sought[i]; ++next) {
                 if (!same_row(queries, i, training, *next)) continue;
                 matches[i] = *next;
                 break;
             }
     });
     return matches;
-}
-
-LOWDIM_DEFINE void keep_fitted_places(const Data& training, ConstView embedding,
-                                      const Data& queries, Rows& places, const Context& context) {
-    const std::vector<Id> matches = matching_rows(training, queries, context);
-    for (Index i = 0; i < queries.rows(); ++i)
-        if (matches[i] >= 0) places.row(i) = embedding.map().row(matches[i]);
 }
 
 }  // namespace lowdim::detail

@@ -8,6 +8,9 @@
 
 namespace lowdim::detail {
 
+/// 2^64 over the golden ratio, whose multiples spread as evenly as any can.
+inline constexpr std::uint64_t golden_ratio_bits = 0x9e3779b97f4a7c15;
+
 /// The SplitMix64 finaliser: every input bit affects every output bit.
 constexpr std::uint64_t mix_bits(std::uint64_t x) {
     x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
@@ -20,7 +23,7 @@ public:
     explicit Random(std::uint64_t seed = 0) : state_(mix_bits(seed)) {}
 
     /// Uniform in [0, 1).
-    double uniform() { return double(mix_bits(state_ += 0x9e3779b97f4a7c15) >> 11) * 0x1p-53; }
+    double uniform() { return double(mix_bits(state_ += golden_ratio_bits) >> 11) * 0x1p-53; }
     /// Standard normal, by the Box-Muller transform.
     double normal() {
         const double radius = std::sqrt(-2 * std::log(1 - uniform()));

@@ -1,0 +1,179 @@
+// Which route finds the principal axes, for rows in memory and for a summary.
+#pragma once
+
+#include "lowdim/detail/axes/pca_fit.hpp"
+#include "lowdim/detail/axes/randomized_svd.hpp"
+#include "lowdim/detail/axes/residuals.hpp"
+#include "lowdim/detail/axes/summary.hpp"
+#include "lowdim/detail/dense/householder.hpp"
+
+namespace lowdim::detail {
+
+/// The Krylov route, or nothing once it costs more than `budget`. A fraction is met by doubling.
+inline std::optional<PrincipalAxes> krylov_axes(const RowPasses& m, Index k,
+                                                const std::function<double()>& total,
+                                                const PcaOptions& options, KrylovOptions krylov,
+                                                double budget, const Context& context) {
+    const bool by_fraction = options.variance_fraction.has_value();
+    const Index most = k;
+    krylov.tolerance = options.tolerance;
+    // A run that has used its budget is probably close to its end.
+    constexpr double overrun = 1.5;
+    // A fraction starts with a few components, and may well need two more doublings.
+    constexpr Index first_count = 16;
+    constexpr double doubling_cost = 6;
+    krylov.max_cost = overrun * budget;
+    for (k = by_fraction ? std::min(first_count, k) : k;; k = std::min(2 * k, most)) {
+        if ((by_fraction ? doubling_cost : 1) * krylov_cost(m.scatter, k) > budget) return {};
+        const auto pairs = axes_by_krylov(m, k, krylov, context);
+        if (!pairs) return {};
+        PrincipalAxes axes{*pairs, total()};
+        if (!by_fraction) return axes;
+        if (k < most && axes.values.sum() <= *options.variance_fraction * axes.total) continue;
+        axes.vectors.conservativeResize(
+            Eigen::NoChange,
+            rank_for_fraction(axes.values, axes.total, *options.variance_fraction));
+        return axes;
+    }
+}
+
+/// The routes for rows in memory: the data less its mean, or a summary's factor.
+class PcaRoutes {
+public:
+    PcaRoutes(const Data& x, Vector shift, const PcaMoments& moments, const Context& context)
+        : x_(x),
+          shift_(std::move(shift)),
+          moments_(moments),
+          m_(x, shift_, moments.columns.spread, context),
+          try_float_(suits_float(x, moments.columns.spread.maxCoeff())),
+          context_(context) {}
+
+    /// `total` is the whole scatter, if the rows hold only a part of it.
+    PcaModel fit(const PcaOptions& options, std::optional<double> total = {}) const {
+        const auto finish = [&](FoundAxes axes, const PcaOptions& wanted) {
+            axes.total = total.value_or(axes.total);
+            return fit_from_axes(
+                std::move(axes), moments_, wanted,
+                [&](const Rows& found) { return scatter_outside(x_, shift_, found, context_); },
+                trusted());
+        };
+        const PcaModel fit = finish(find_axes(options), options);
+        if (fit.explained_variance.all() || fit.noise_variance == 0 || m_.is_transposed())
+            return fit;
+        // The rounding of large columns has taken the place of a real component of small ones.
+        return finish(find_axes({.solver = PcaSolver::covariance}),
+                      {.n_components = fit.components.rows(), .whiten = options.whiten});
+    }
+
+private:
+    FoundAxes find_axes(const PcaOptions& options) const {
+        const Index k = std::min(options.n_components.value_or(m_.cols()), m_.cols());
+        if (k == 0)
+            return {Vector(), Rows(0, x_.cols()), m_.cols() > 0 ? m_.squared_norm(context_) : 0};
+        // Across the rows of wide data no column keeps its own scale, and the largest sets the
+        // error.
+        const double route_error = m_.is_transposed()
+                                       ? square(arithmetic_error) * double(moments_.rows) *
+                                             moments_.columns.deviation.squaredNorm()
+                                       : 0;
+        const RowPasses passes =
+            passes_over(m_, m_.is_transposed() ? RoundingLevel(route_error) : kept_rounding());
+        PrincipalAxes axes = by_chosen_route(passes, k, options);
+        const Index found = axes.vectors.cols();
+        const double dwarfed = dwarfed_share * axes.values[0];
+        const bool blind_to_scales = m_.is_transposed() || options.solver == PcaSolver::randomized;
+        // The noise variance is read too, so what the axes leave out counts as a last value.
+        const double left_out = found < std::min(m_.cols(), moments_.rows - 1)
+                                    ? axes.total - axes.values.head(found).sum()
+                                    : infinity;
+        if (blind_to_scales && moments_.rounding.least_column() < dwarfed &&
+            (axes.values[found - 1] < dwarfed || left_out < trusted_when_squared * axes.total))
+            return by_column_scales(found, axes.total);
+        if (m_.is_transposed())
+            axes.vectors = column_directions(axes);
+        else
+            polish(passes, axes, trusted(), context_);
+        FoundAxes result = in_all_columns(axes, m_.kept_columns(), x_.cols());
+        result.route_error = route_error;
+        return result;
+    }
+
+    double trusted() const { return try_float_ ? trusted_in_float : trusted_when_squared; }
+    RoundingLevel kept_rounding() const { return moments_.rounding.of_columns(m_.kept_columns()); }
+
+    PrincipalAxes by_chosen_route(const RowPasses& passes, Index k,
+                                  const PcaOptions& options) const {
+        const auto total = [&] { return m_.squared_norm(context_); };
+        if (options.solver == PcaSolver::full)
+            return axes_by_qr(m_, passes, vector_count(options), context_);
+        if (options.solver == PcaSolver::randomized) {
+            // A last pass finds the best axes within the sketch, and their true variances.
+            const Columns sketch = sketched_svd(m_, k, options.randomized, try_float_, context_).v;
+            return {best_axes_within(passes, sketch, k, context_), total()};
+        }
+        if (options.solver != PcaSolver::covariance && !options.mle) {
+            const bool forced = options.solver == PcaSolver::krylov ||
+                                !fits_in_memory(symmetric_eigen_bytes(m_.cols(), 0));
+            const double budget =
+                forced ? infinity : m_.gram_cost() + symmetric_eigen_cost(m_.cols(), 0);
+            if (auto axes = krylov_axes(passes, k, total, options, {}, budget, context_))
+                return *axes;
+        }
+        return axes_by_gram(m_, passes, vector_count(options),
+                            try_float_ && (options.variance_fraction || k < m_.cols()), context_);
+    }
+
+    /// For when a huge column dwarfs others: the Krylov route among the columns, however many.
+    FoundAxes by_column_scales(Index k, double total) const {
+        const TallMatrix upright(x_, shift_, moments_.columns.spread, context_, Turning::never);
+        const RowPasses passes = passes_over(upright, kept_rounding());
+        PrincipalAxes axes{*axes_by_krylov(passes, k, {}, context_), total};
+        polish(passes, axes, trusted_when_squared, context_);
+        return in_all_columns(axes, upright.kept_columns(), x_.cols());
+    }
+
+    /// v = X^T u / sigma, which loses its orthogonality as sigma falls.
+    Columns column_directions(const PrincipalAxes& axes) const {
+        constexpr double still_orthogonal = 1e-3;
+        Columns directions = m_.times(axes.vectors, context_);
+        if (axes.values[directions.cols() - 1] <= still_orthogonal * axes.values[0])
+            return orthonormalized(std::move(directions), context_);
+        directions.colwise().normalize();
+        return directions;
+    }
+
+    const Data& x_;
+    Vector shift_;
+    const PcaMoments& moments_;
+    TallMatrix m_;
+    bool try_float_;
+    const Context& context_;
+};
+
+inline PcaMoments moments_of(const Summary& summary) {
+    const Vector deviation = (summary.squares / double(summary.count)).cwiseSqrt();
+    return {summary.count, {summary.mean, deviation, deviation}, summary.rounding};
+}
+
+/// The PCA straight from a scatter matrix, unless it needs values that its eigensolver would lose.
+inline std::optional<PcaModel> pca_from_scatter(const Summary& summary, const PcaMoments& moments,
+                                                const PcaOptions& options, const Context& context) {
+    const std::vector<Index> varying = indices_in(nonzero_runs(summary.squares));
+    const double total = summary.squares.sum();
+    bool resolved = true;
+    const auto count = [&](const Vector& values) {
+        const Index k = vector_count(options)(values);
+        resolved = values[std::min(k, values.size() - 1)] >= resolved_in_scatter * total;
+        return resolved ? k : 0;
+    };
+    const PrincipalAxes axes{
+        symmetric_eigen(summary.matrix(varying, varying), count, context.phase("eigenvectors")),
+        total};
+    if (!resolved) return {};
+    return fit_from_axes(in_all_columns(axes, varying, summary.mean.size()), moments, options,
+                         [&](const Rows& found) {
+                             return axes.values.tail(axes.values.size() - found.rows()).sum();
+                         });
+}
+
+}  // namespace lowdim::detail

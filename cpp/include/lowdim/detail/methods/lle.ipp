@@ -1,0 +1,156 @@
+// Fitting locally linear embedding, and placing rows by it.
+#pragma once
+
+#include "lowdim/detail/graph/closed_groups.hpp"
+#include "lowdim/detail/methods/lle_constraints.hpp"
+#include "lowdim/detail/neighbors/search.hpp"
+#include "lowdim/detail/spectral/null_space.hpp"
+
+namespace lowdim {
+namespace detail {
+
+inline Sparse lle_constraints(const NeighborIndex& index, const LleOptions& options,
+                              const Context& context) {
+    const Index dims = options.n_components;
+    const Index k = options.n_neighbors;
+    const Data& x = index.rows();
+    const Search search{index};
+    index.check(context);
+    require(options.metric.kind != MetricKind::precomputed,
+            "LLE needs coordinates, so its metric cannot be precomputed");
+    check_neighborhood(search, {.k = k}, true);
+    require(dims <= x.cols(),
+            "output dimension must be less than or equal to input dimension, but n_components = ",
+            dims, " and n_features = ", x.cols());
+    require(dims >= 1 && dims < x.rows(), "n_components=", dims,
+            " must be between 1 and n_samples - 1 = ", x.rows() - 1);
+    if (options.solver == NullSpaceSolver::dense) require_dense_null_space(x.rows(), dims);
+    require_at_least("reg", options.reg, 0);
+    const Index least[] = {1, dims, dims * (dims + 3) / 2 + 1, dims + 2};
+    require(k >= least[int(options.method)],
+            "this method needs n_neighbors >= ", least[int(options.method)], " for ", dims,
+            " components, not ", k);
+    if (options.method != LleMethod::standard)
+        require_memory(32 * double(x.rows()) * square(double(k)), "The local problems",
+                       "Ask for fewer neighbours.");
+    Sparse neighbors = neighbor_lists(search, {.k = k}, context);
+    const Context phase = context.phase("local problems");
+    // With one constraint per point, each closed group would add a zero eigenvalue.
+    if (options.method == LleMethod::standard ||
+        (options.method == LleMethod::modified && k <= dims + 1))
+        neighbors = with_groups_opened(std::move(neighbors), phase);
+    if (options.method == LleMethod::standard)
+        return standard_constraints(x, neighbors, options.reg, phase);
+    if (options.method == LleMethod::modified)
+        return modified_constraints(x, neighbors, dims, options.reg, options.modified_tol, phase);
+    return tangent_constraints(x, neighbors, dims, phase);
+}
+
+struct Island {
+    std::vector<Id> members;
+    Sparse constraints;
+};
+
+inline std::vector<Island> split_into_islands(Sparse b) {
+    UnionFind sets(b.cols);
+    for (Index r = 0; r < b.rows(); ++r)
+        for (Index e = b.starts[r] + 1; e < b.starts[r + 1]; ++e)
+            sets.join(b.indices[e - 1], b.indices[e]);
+    const Components parts = sets.components();
+    std::vector<Island> islands(parts.count);
+    std::vector<Id> local(b.cols);
+    for (Id i = 0; i < b.cols; ++i) {
+        Island& island = islands[parts.labels[i]];
+        local[i] = Id(island.constraints.cols++);
+        island.members.push_back(i);
+    }
+    if (parts.count == 1) {
+        islands[0].constraints = std::move(b);
+        return islands;
+    }
+    for (Index r = 0; r < b.rows(); ++r) {
+        Sparse& own = islands[parts.labels[b.indices[b.starts[r]]]].constraints;
+        for (Index e = b.starts[r]; e < b.starts[r + 1]; ++e)
+            own.add(local[b.indices[e]], b.values[e]);
+        own.end_row();
+    }
+    return islands;
+}
+
+/// Embeds each island alone, with a scale that goes with its size.
+inline LleModel embed_islands(const std::vector<Island>& islands, Index n,
+                              const LleOptions& options, const Context& context) {
+    LleModel model{zeros<Rows>(n, options.n_components), 0, std::ssize(islands), options};
+    for (const Island& island : islands) {
+        const Index size = std::ssize(island.members);
+        const Index k = std::min(options.n_components, size - 1);
+        if (k == 0) continue;
+        Eigenpairs pairs = smallest_eigenpairs(
+            island.constraints, k, options.solver,
+            {.tolerance = options.tolerance, .max_restarts = options.max_restarts}, context);
+        fix_signs(pairs.vectors);
+        const double share = double(size) / double(n);
+        model.embedding(island.members, Eigen::seqN(0, k)) = std::sqrt(share) * pairs.vectors;
+        model.reconstruction_error += share * pairs.values.sum();
+    }
+    return model;
+}
+
+/// The constraints say nothing of where islands lie, so they are only kept from overlapping.
+inline void lay_side_by_side(const std::vector<Island>& islands, Rows& points) {
+    constexpr double spacing = 2.5;  // twice an island's reach, and a gap
+    const double cell = spacing * points.cwiseAbs().maxCoeff();
+    const Index count = std::ssize(islands);
+    const Index across = points.cols() == 1 ? count : Index(std::ceil(std::sqrt(double(count))));
+    for (Index i = 0; i < count; ++i)
+        for (const Id row : islands[i].members) {
+            points(row, 0) += cell * double(i % across);
+            if (points.cols() > 1) points(row, 1) += cell * double(i / across);
+        }
+    points = centered(std::move(points));
+    for (auto column : points.colwise()) column.normalize();
+    fix_signs(points);
+}
+
+}  // namespace detail
+
+LOWDIM_DEFINE LleModel lle(const Data& x, const LleOptions& options, const Context& context) {
+    using namespace detail;
+    const NeighborIndex index(borrowed(x), options.metric);
+    const std::vector<Island> islands =
+        split_into_islands(lle_constraints(index, options, context));
+    LleModel model = embed_islands(islands, x.rows(), options, context);
+    if (model.islands > 1) {
+        lay_side_by_side(islands, model.embedding);
+        context.warn(message("The neighbors graph has ", model.islands,
+                             " connected components. Each was embedded alone, so their relative "
+                             "positions mean nothing; more neighbors may join them."));
+    }
+    model.index = NeighborIndex(index, x);
+    return model;
+}
+
+LOWDIM_DEFINE Rows LleModel::transform(const Data& x, const Context& context) const {
+    using namespace detail;
+    const Search search = checked_search(index, x, context);
+    require_sound(embedding.rows() == index.rows().rows(), "embedding");
+    require_sound(options.reg >= 0 && index.metric().kind != MetricKind::precomputed, "settings");
+    const Matrix<Id> neighbors = nearest_neighbors(search, options.n_neighbors, context).indices;
+    auto places = zeros<Rows>(x.rows(), embedding.cols());
+    const auto place = [&](Range rows, Patch& patch) {
+        for (Index i = rows.begin; i < rows.end; ++i) {
+            patch.load(index.rows(), {&neighbors(i, 0), std::size_t(neighbors.cols())},
+                       x.row(i, patch.origin_scratch));
+            const Vector weights = patch.weights(options.reg);
+            for (Index j = 0; j < weights.size(); ++j)
+                places.row(i) += weights[j] * embedding.row(neighbors(i, j));
+        }
+    };
+    parallel_ranges<Patch>(context.phase("local problems").main_loop(), x.rows(), problems_per_task,
+                           place);
+    // Checking the whole embedding would take longer than placing a few rows.
+    require_sound(places.allFinite(), "embedding");
+    return places;
+}
+
+}  // namespace lowdim

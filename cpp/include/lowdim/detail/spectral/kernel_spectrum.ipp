@@ -1,0 +1,84 @@
+// The definitions for kernel_spectrum.hpp.
+#pragma once
+
+#include "lowdim/detail/dense/krylov.hpp"
+#include "lowdim/detail/spectral/kernel_spectrum.hpp"
+
+namespace lowdim::detail {
+
+LOWDIM_DEFINE Rows coordinates_of(const KernelSpectrum& spectrum) {
+    return spectrum.eigenvectors * spectrum.eigenvalues.cwiseSqrt().asDiagonal();
+}
+
+LOWDIM_DEFINE Vector inverse_roots(const Vector& eigenvalues) {
+    return (eigenvalues.array() > 0).select(eigenvalues.array().rsqrt(), 0.0);
+}
+
+LOWDIM_DEFINE void keep_leading(KernelSpectrum& spectrum, Index count) {
+    spectrum.eigenvalues.conservativeResize(count);
+    spectrum.eigenvectors.conservativeResize(Eigen::NoChange, count);
+    if (spectrum.offsets.size() > 0) spectrum.offsets.conservativeResize(count);
+}
+
+LOWDIM_DEFINE void check_component_count(Index k, Index n) {
+    require(k >= 1 && k <= n, "n_components=", k, " must be between 1 and n_samples=", n);
+}
+
+LOWDIM_DEFINE Pairs distance_kernel(const Pairs& distances) {
+    return distances.mapped([](Doubles d) { return -0.5 * d * d; });
+}
+
+LOWDIM_DEFINE void adopt_exact(SpectralModel& model, KernelSpectrum spectrum) {
+    model.embedding = coordinates_of(spectrum);
+    static_cast<KernelSpectrum&>(model) = std::move(spectrum);
+}
+
+inline bool prefers_dense(Index n, Index k, const SpectrumOptions& options) {
+    if (options.solver != EigenSolver::automatic) return options.solver == EigenSolver::dense;
+    return symmetric_eigen_cost(n, k) < krylov_cost({.size = n, .cost = 3 * square(double(n))}, k);
+}
+
+LOWDIM_DEFINE double spectrum_bytes(Index n, Index k, const SpectrumOptions& options) {
+    return prefers_dense(n, k, options) ? symmetric_eigen_bytes(n, k)
+                                        : 8 * double(n) * double(5 * k + 500);
+}
+
+LOWDIM_DEFINE KernelSpectrum kernel_spectrum(const CentredKernel& kernel, Index k,
+                                             const SpectrumOptions& options,
+                                             const Context& context) {
+    require_at_least("tol", options.tolerance, 0);
+    const Context phase = context.phase("eigenvectors");
+    const Index n = kernel.means().size();
+    const auto solve = [&]() -> Eigenpairs {
+        if (!prefers_dense(n, k, options)) {
+            // `noise` is a worst case, and residuals usually get far below it.
+            constexpr double pessimism = 1000;
+            KrylovOptions krylov{.tolerance = options.tolerance,
+                                 .noise = kernel.noise() / pessimism,
+                                 .max_restarts = options.max_restarts};
+            if (options.solver == EigenSolver::krylov ||
+                !fits_in_memory(symmetric_eigen_bytes(n, k)))
+                return converged_krylov(kernel.as_operator(), k, krylov, phase);
+            krylov.max_cost = symmetric_eigen_cost(n, k);
+            if (KrylovResult pairs = try_krylov(kernel.as_operator(), k, krylov, phase);
+                pairs.converged)
+                return pairs;
+        }
+        return symmetric_eigen(kernel.dense(phase), k, phase);
+    };
+    Eigenpairs pairs = solve();
+    fix_signs(pairs.vectors);
+    KernelSpectrum spectrum{std::move(pairs.values), std::move(pairs.vectors), kernel.means()};
+    spectrum.lowest_eigenvalue = spectrum.eigenvalues.minCoeff();
+    const double level = kernel.rounding_level(spectrum.eigenvalues);
+    // Values may have been through float32 and a square root before they came here.
+    constexpr double stray_positive = 1e-6;
+    require(kernel.trace() >= -double(n) * kernel.noise() - level ||
+                spectrum.eigenvalues[0] > -stray_positive * kernel.trace(),
+            "the centred kernel has negative eigenvalues and no positive one, so there is nothing "
+            "to embed. If it holds distances, use ClassicalMDS, or turn them into similarities");
+    spectrum.eigenvalues = (spectrum.eigenvalues.array() > level).select(spectrum.eigenvalues, 0.0);
+    return spectrum;
+}
+
+}  // namespace lowdim::detail
