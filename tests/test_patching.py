@@ -1,0 +1,92 @@
+"""Running programs that import scikit-learn, unedited."""
+
+import subprocess
+import sys
+
+import joblib
+import lowdim
+import pytest
+import sklearn.decomposition
+import sklearn.manifold
+from helpers import run_python
+
+REPORT = (
+    "import sys; from sklearn.decomposition import PCA; from sklearn.manifold import TSNE; "
+    "print(PCA.__module__.split('.')[0], TSNE.__module__.split('.')[0], __name__, sys.argv[1:])"
+)
+
+
+@pytest.fixture(autouse=True)
+def unpatched_afterwards():
+    yield
+    lowdim.unpatch_sklearn()
+
+
+def test_patching_and_unpatching():
+    original, backend = sklearn.manifold.TSNE, joblib.parallel.BACKENDS["loky"]
+    lowdim.patch_sklearn()
+    lowdim.patch_sklearn()
+    assert (sklearn.manifold.TSNE, sklearn.decomposition.PCA) == (lowdim.TSNE, lowdim.PCA)
+    lowdim.unpatch_sklearn("TSNE")
+    assert (original, lowdim.PCA) == (sklearn.manifold.TSNE, sklearn.decomposition.PCA)
+    lowdim.unpatch_sklearn()
+    assert sklearn.decomposition.PCA is not lowdim.PCA
+    assert joblib.parallel.BACKENDS["loky"] is backend
+
+
+@pytest.mark.parametrize("names", [("PCA", "smacof"), (["PCA", "smacof"],)])
+def test_only_the_named_ones_are_patched(names):
+    lowdim.patch_sklearn(*names)
+    assert sklearn.decomposition.PCA is lowdim.PCA
+    assert sklearn.manifold.smacof is lowdim.manifold.smacof
+    assert sklearn.manifold.TSNE is not lowdim.TSNE
+
+
+def test_an_unknown_name_patches_nothing():
+    with pytest.raises(ValueError, match=r"cannot replace 'NMF'.*TSNE"):
+        lowdim.patch_sklearn("PCA", "NMF")
+    lowdim.patch_sklearn([])
+    assert sklearn.decomposition.PCA is not lowdim.PCA
+
+
+def test_the_patch_reaches_joblibs_workers_and_leaves_them(tmp_path):
+    (tmp_path / "task.py").write_text(
+        "from sklearn.decomposition import PCA, KernelPCA\n"
+        "def owners(): return [cls.__module__.split('.')[0] for cls in (PCA, KernelPCA)]"
+    )
+    program = """
+        import joblib, lowdim, task
+        def show(): print(*joblib.Parallel(2)([joblib.delayed(task.owners)()])[0])
+        show()
+        lowdim.patch_sklearn("PCA")
+        show()
+        lowdim.unpatch_sklearn()
+        show()
+    """
+    lines = run_python(code=program, cwd=tmp_path).stdout.splitlines()
+    assert lines == ["sklearn sklearn", "lowdim sklearn", "sklearn sklearn"]
+
+
+@pytest.mark.parametrize(
+    ("command", "owners"),
+    [
+        (["folder/script.py"], "lowdim lowdim"),
+        (["--only", "TSNE,MDS", "-m", "folder.report"], "sklearn lowdim"),
+        (["-c", REPORT], "lowdim lowdim"),
+    ],
+    ids=["script", "module", "code"],
+)
+def test_running_an_unedited_program(command, owners, tmp_path):
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "folder/report.py").write_text(REPORT)
+    (tmp_path / "folder/sibling.py").touch()
+    (tmp_path / "folder/script.py").write_text(f"import sibling; {REPORT}")
+    arguments = ["--", "--help", "-m", "--only", "x"]
+    done = run_python("-m", "lowdim", *command, *arguments, cwd=tmp_path)
+    assert done.stdout == f"{owners} __main__ {arguments}\n"
+
+
+def test_a_program_that_is_not_there():
+    command = [sys.executable, "-m", "lowdim", "-m", "no_such_module"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 2 and "no module named no_such_module" in done.stderr
