@@ -19,6 +19,9 @@ EXPECTED_FAILURES = {
     "test_precomputed_kernel_not_psd": "pins a wrong answer: an error for an indefinite kernel",
     "test_singular_matrix": "pins a wrong answer: an error for duplicate rows",
     "test_sparse_pca_solver_error": "pins a wrong answer: an error for valid sparse input",
+    r"test_incremental_pca_sparse\[": "pins a refusal: of a sparse batch",
+    "test_incremental_pca_validation": "pins a refusal: of a first batch with few rows",
+    "test_incremental_pca_set_params": "pins a refusal: of fewer components in mid-stream",
     "test_tsne_with_mahalanobis_distance": "pins a wrong answer: an error for the default scale",
 }
 #: Rounding decides these. One compares a stress of 1e-31 to seven digits, and the other orders two
