@@ -6,6 +6,7 @@ from threading import Barrier
 
 import lowdim
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse as sp
 from helpers import ESTIMATORS, assert_close, sheet
@@ -63,6 +64,33 @@ def test_few_rows_get_the_distances_that_they_get_among_many(rows, metric, densi
     X = X if density < 1 else X.toarray()
     among_many = lowdim.pairwise.distance_matrix(X[:40], X, metric)
     assert np.array_equal(lowdim.pairwise.distance_matrix(X[:rows], X, metric), among_many[:rows])
+
+
+@pytest.mark.parametrize("cols", [300, 3_999_999, 4_000_000])
+def test_a_full_or_dense_row_against_sparse_ones(cols, rng):
+    """At the last width, the row is too long to spread out."""
+    block = sp.random(40, 300, 0.02, "csr", random_state=0)
+    X, row = (
+        sp.csr_array((block.data, block.indices, block.indptr), (40, cols)),
+        np.zeros((1, cols)),
+    )
+    row[0, :300] = rng.normal(size=300)
+    for query in (row, sp.csr_array(row)):
+        assert_close(
+            lowdim.pairwise.distance_matrix(query, X), cdist(row[:, :300], block.toarray())
+        )
+        assert_close(lowdim.pairwise.kernel_matrix(query, X), row[:, :300] @ block.T)
+
+
+@pytest.mark.parametrize("rows", [1, 64, 65])
+@pytest.mark.parametrize("kind", [float, np.float32, int, bool, "Float64"])
+def test_short_and_long_frames(kind, rows):
+    X = np.round(3 * sheet(70)[0])
+    frame = pd.DataFrame(X, columns=list("abc")).astype({"c": kind})
+    model = lowdim.PCA(2).fit(frame)
+    assert_close(model.transform(frame[:rows]), model.transform(frame)[:rows])
+    with pytest.raises(ValueError, match="same order"):
+        model.transform(frame[:rows][list("bac")])
 
 
 @pytest.mark.parametrize("training", [40, 3000])

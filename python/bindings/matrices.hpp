@@ -23,7 +23,7 @@ std::span<const T> values_of(py::handle source, py::list& kept) {
 }
 
 inline Data sparse_view(py::handle source, py::list& kept) {
-    const auto cols = py::tuple(source.attr("shape"))[1].cast<Index>();
+    const auto [height, cols] = source.attr("shape").cast<std::pair<Index, Index>>();
     require(cols < std::numeric_limits<Id>::max(),
             "a sparse matrix must have fewer than 2^31 rows and columns");
     const auto values = values_of<double>(source.attr("data"), kept);
@@ -34,7 +34,8 @@ inline Data sparse_view(py::handle source, py::list& kept) {
         py::isinstance<py::array_t<Id>>(given) ||
         is_well_formed(cols, starts, values_of<Index>(given, kept), std::ssize(values));
     const auto indices = values_of<Id>(given, kept);
-    require(fits && is_well_formed(cols, starts, indices, std::ssize(values)),
+    require(fits && std::ssize(starts) == height + 1 &&
+                is_well_formed(cols, starts, indices, std::ssize(values)),
             "the sparse matrix has indices outside its shape");
     const SparseView rows{std::ssize(starts) - 1, cols, starts.data(), indices.data(),
                           values.data()};

@@ -67,6 +67,18 @@ void bind_pairwise(py::module_& m) {
             });
         },
         "x"_a, "y"_a, "kernel"_a, "context"_a);
+    m.def(
+        "is_readable",
+        [](const py::object& x) {
+            try {
+                py::list kept;
+                matrix_view(x, kept);
+                return true;
+            } catch (const InvalidArgument&) {
+                return false;
+            }
+        },
+        "x"_a);
     m.def("fingerprint", fingerprint, "x"_a, "context"_a, WithoutGil());
     m.def(
         "checksum", [](const Data& x, const Context& context) { return checksum(x, context); },

@@ -105,8 +105,8 @@ void bind_pca(py::module_& m) {
           "covariance"_a, "context"_a, WithoutGil());
     m.def(
         "pca_transform",
-        [](const Vector& mean, const Data& components, const Vector& variances, bool whiten,
-           const Data& x, bool was_checked, const Context& context) {
+        [](Eigen::Ref<const Vector> mean, const Data& components, const Vector& variances,
+           bool whiten, const Data& x, bool was_checked, const Context& context) {
             const LinearMap map{mean, components, variances, whiten};
             return in_precision(x.is_float32(),
                                 [&]<class T>(T) { return map.apply<T>(x, was_checked, context); });

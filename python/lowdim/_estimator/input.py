@@ -13,6 +13,8 @@ from .types import Array, Matrix, MatrixLike
 
 _READABLE = [np.dtype(code) for code in ("f8", "f4", "f2", "u1", "i1", "u2", "i2", "i4", "i8")]
 _CONVERSION = {"accept_sparse": "csr", "dtype": _READABLE, "ensure_all_finite": False}
+#: So few rows cost nothing to convert twice, if the quick way does not suit their types.
+_SHORT_FRAME = 64
 #: Beyond these, float32 would overflow, or lose the digits of the smaller values in an array.
 _FLOAT32_RANGE = (1e-30, 1e38)
 
@@ -69,13 +71,17 @@ def _readable(X: Matrix) -> Matrix:
 
 def _is_ready(X: MatrixLike) -> bool:
     """Whether there is nothing to convert. scikit-learn's checks take longer than placing a row."""
-    return (
-        type(X) is np.ndarray
-        and X.ndim == 2
-        and X.size > 0
-        and X.dtype in _READABLE
-        and X.flags.aligned
-    )
+    if type(X) is np.ndarray:
+        return X.ndim == 2 and X.size > 0 and X.dtype in _READABLE and X.flags.aligned
+    if type(X) not in (sp.csr_array, sp.csr_matrix) or X.dtype not in (np.float64, np.float32):
+        return False
+    return X.ndim == 2 and all(X.shape) and len(X.data) == len(X.indices) and core.is_readable(X)
+
+
+def _values_of_short_frame(X: MatrixLike) -> Array | None:
+    """scikit-learn converts a pandas frame column by column, which only many rows repay."""
+    is_short = hasattr(X, "iloc") and X.ndim == 2 and len(X) <= _SHORT_FRAME
+    return values if is_short and _is_ready(values := X.to_numpy()) else None
 
 
 def as_vector(values: Any, name: str) -> Array:
@@ -100,6 +106,9 @@ def as_samples(estimator: Any, X: MatrixLike, *, reset: bool) -> Matrix:
     unnamed = not reset and "feature_names_in_" not in vars(estimator)
     if unnamed and _is_ready(X) and X.shape[1] == vars(estimator).get("n_features_in_"):
         return X
+    if not reset and not is_dask(X) and (values := _values_of_short_frame(X)) is not None:
+        check_labels(estimator, X, reset=False)
+        return values
     return _readable(validate_data(estimator, _plain(X), reset=reset, **_CONVERSION))
 
 

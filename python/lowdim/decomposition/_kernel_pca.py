@@ -286,9 +286,11 @@ class KernelPCA(Embedder, sklearn.decomposition.KernelPCA):
             arrays["gamma"] = np.array([[gamma]], dtype=np.float64)
         if model.kernel.kind == "precomputed" or "X_fit_" not in vars(self):
             return arrays
-        # The core reads a dense array of its own in place, and so sees any edit itself.
-        if self.X_fit_ is not model.training or sp.issparse(self.X_fit_):
+        if self.X_fit_ is not (training := model.training):
             arrays["training"] = as_matrix(self.X_fit_, "X_fit_")
+        elif sp.issparse(training):
+            # The core sees an edit of a dense array itself, but may have converted this one.
+            arrays["training"] = training
         return arrays
 
     def _follow(self, arrays: dict[str, Matrix], context: Context) -> Served:

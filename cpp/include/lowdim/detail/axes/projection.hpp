@@ -12,8 +12,8 @@ Matrix<T> project(const Data& x, const Vector& mean, const Rows& weights, const 
 /// Up to this many rows, laying out the weights for `project` takes longer than using them.
 inline constexpr Index few_projected_rows = 16;
 
-/// (X - 1 mean^T) A^T for a few rows, in one pass over `axes` as they are stored. An entry of A
-/// that is not finite always shows in the result.
-Rows project_few(const Data& x, const Vector& mean, const Data& axes, const Context& context);
+/// (X - 1 mean^T) A^T for a few rows, in one pass over `axes` as they are stored. An entry of A or
+/// of the mean that is not finite always shows in the result.
+Rows project_few(const Data& x, const double* mean, const Data& axes, const Context& context);
 
 }  // namespace lowdim::detail

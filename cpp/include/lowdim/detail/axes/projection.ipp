@@ -41,46 +41,56 @@ Matrix<T> project(const Data& x, const Vector& mean, const Rows& weights, const 
     return result;
 }
 
-/// The order of the sum depends on neither address, as Eigen's would.
-LOWDIM_INLINE double dot_product(const double* a, const double* b, Index count) {
-    constexpr int chains = 4;
-    constexpr int lanes = Doubles::size;
-    Doubles sums[chains] = {0.0, 0.0, 0.0, 0.0};
+/// The order of the sum depends on neither address, as Eigen's would. The compiler turns the
+/// running sums into vectors, and widens floats as it loads them.
+template <class T>
+double dot_product(const double* a, const T* b, Index count) {
+    constexpr int chains = 4 * Doubles::size;
+    double sums[chains] = {};
     Index j = 0;
-    for (; j + chains * lanes <= count; j += chains * lanes) {
-        LOWDIM_UNROLL for (int c = 0; c < chains; ++c) {
-            sums[c] =
-                fma(Doubles::load(a + j + c * lanes), Doubles::load(b + j + c * lanes), sums[c]);
-        }
-    }
-    double sum = ((sums[0] + sums[1]) + (sums[2] + sums[3])).sum();
-    for (; j < count; ++j) sum += a[j] * b[j];
+    for (; j + chains <= count; j += chains)
+        for (int c = 0; c < chains; ++c) sums[c] += a[j + c] * double(b[j + c]);
+    Doubles lanes = 0.0;
+    for (int c = 0; c < chains; c += Doubles::size) lanes += Doubles::load(sums + c);
+    double sum = lanes.sum();
+    for (; j < count; ++j) sum += a[j] * double(b[j]);
     return sum;
 }
 
-LOWDIM_DEFINE Rows project_few(const Data& x, const Vector& mean, const Data& axes,
+/// out = rows * axes^T, where both have contiguous rows.
+template <class T>
+void dot_rows(const Rows& rows, View<const T> axes, View<double> out) {
+    for (Index c = 0; c < axes.rows; ++c)
+        for (Index i = 0; i < rows.rows(); ++i)
+            out(i, c) = dot_product(&rows(i, 0), axes.row(c), axes.cols);
+}
+
+LOWDIM_DEFINE Rows project_few(const Data& x, const double* mean, const Data& axes,
                                const Context& context) {
-    // Converted axes stay in the first-level cache, and the rows that meet them in the second.
+    // A stretch of one axis stays in the first-level cache while all the rows meet it.
     constexpr Index width = 1024;
-    constexpr Index height = 4;
     const Index m = x.rows();
     const Index k = axes.rows();
     const Index parts = ceil_div(x.cols(), width);
     Rows sums(parts * m, k);
-    const bool is_small = m * k * x.cols() < least_parallel_work;
-    parallel_for(is_small ? context.single_threaded() : context, parts, [&](Index part) {
+    const auto project_tile = [&](Index tile, Buffer<double>& scratch) {
+        const Index part = tile % parts;
         const Range cols = piece(part, width, x.cols());
+        const Range band = piece(tile / parts, problems_per_task, k);
         Rows centred(m, cols.size());
-        x.read({0, m}, cols, View<double>(centred), mean.data());
-        Buffer<double> scratch;
-        for (Index top = 0; top < k; top += height) {
-            const ConstView block = axes.block({top, std::min(top + height, k)}, cols, scratch);
-            for (Index c = 0; c < block.rows; ++c)
-                for (Index i = 0; i < m; ++i)
-                    sums(part * m + i, top + c) =
-                        dot_product(&centred(i, 0), block.row(c), block.cols);
-        }
-    });
+        x.read({0, m}, cols, View<double>(centred), mean);
+        const View<double> out = View<double>(sums).block(piece(part, m, sums.rows()), band);
+        axes.visit([&]<class Stored>(Stored stored) {
+            if constexpr (std::is_same_v<Stored, View<const float>>)
+                if (stored.col_stride == 1) return dot_rows(centred, stored.block(band, cols), out);
+            dot_rows(centred, axes.block(band, cols, scratch), out);
+        });
+    };
+    // Reading and centring a value costs about as much as a few products with it.
+    constexpr Index reading_cost = 4;
+    const bool is_small = m * (k + reading_cost) * x.cols() < least_parallel_work;
+    parallel_for<Buffer<double>>(is_small ? context.single_threaded() : context,
+                                 parts * ceil_div(k, problems_per_task), project_tile);
     for (Index part = 1; part < parts; ++part) sums.topRows(m) += sums.middleRows(part * m, m);
     return sums.topRows(m);
 }

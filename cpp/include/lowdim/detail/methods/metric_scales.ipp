@@ -22,8 +22,9 @@ LOWDIM_DEFINE Rows inverse_covariance(const PcaModel& all, const Context& contex
 
 LOWDIM_DEFINE Rows inverse_covariance(const Data& covariance, const Context& context) {
     const Index d = covariance.rows();
-    const double size = check_rows(covariance, d, context, "V").magnitude().maxCoeff();
+    check_rows(covariance, d, context, "V");
     Rows factor = covariance.dense();
+    const double size = factor.cwiseAbs().maxCoeff();
     symmetrize_upper(View<double>(factor).transposed(), {0, d}, asymmetry_in_float * size, "V");
     require(cholesky(factor, context), "V must be positive definite");
     Rows inverse = Rows::Identity(d, d);

@@ -8,7 +8,7 @@ namespace lowdim::detail {
 /// What a transform reads of a `PcaModel`. Its components can be far larger than a few rows, so
 /// they are read in place, in any layout and precision.
 struct LinearMap {
-    const Vector& mean;
+    Eigen::Ref<const Vector> mean;
     const Data components;
     /// Needed only to whiten.
     const Vector& variances;
@@ -19,7 +19,8 @@ struct LinearMap {
     Matrix<T> apply(const Data& x, bool were_checked, const Context& context) const;
 
     void check_shapes() const;
-    void check_values() const;
+    /// Throws unless the mean and these `values` of the components are finite.
+    void check_values(const Rows& values) const;
 };
 
 /// C^T diag(along - across) C + across I, for the model's components C.

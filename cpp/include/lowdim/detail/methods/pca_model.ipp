@@ -19,12 +19,13 @@ inline bool are_variances(const Vector& values) {
 LOWDIM_DEFINE void LinearMap::check_shapes() const {
     require(components.cols() == mean.size() && (!whiten || components.rows() == variances.size()),
             "components_, mean_ and explained_variance_ do not have matching shapes");
-    require_sound(mean.size() > 0 && mean.allFinite(), "mean");
+    require_sound(mean.size() > 0, "mean");
     require_sound(are_variances(variances), "variances");
 }
 
-LOWDIM_DEFINE void LinearMap::check_values() const {
-    require_sound(components.dense().allFinite(), "components");
+LOWDIM_DEFINE void LinearMap::check_values(const Rows& values) const {
+    require_sound(mean.allFinite(), "mean");
+    require_sound(values.allFinite(), "components");
 }
 
 /// Float sums would drown a component that is much smaller than the first.
@@ -44,13 +45,13 @@ Matrix<T> LinearMap::apply(const Data& x, bool were_checked, const Context& cont
     const Vector scales =
         whiten ? Vector((variance > 0).select(variance.rsqrt(), 0.0)) : Vector::Ones(k);
     if (x.rows() <= few_projected_rows) {
-        const Rows places = project_few(x, mean, components, context) * scales.asDiagonal();
-        if (!places.allFinite()) check_values();
+        const Rows places = project_few(x, mean.data(), components, context) * scales.asDiagonal();
+        if (!places.allFinite()) check_values(components.dense());
         return places.cast<T>();
     }
     auto weights = uninitialized<Rows>(mean.size(), k);
     components.read({0, k}, Range{0, mean.size()}, View<double>(weights).transposed());
-    require_sound(weights.allFinite(), "components");
+    check_values(weights);
     if (whiten) weights *= scales.asDiagonal();
     const Context phase = context.phase("projection");
     if constexpr (std::is_same_v<T, float>)
@@ -65,7 +66,7 @@ inline LinearMap linear_map(const PcaModel& model) {
 
 inline void check_linear_map(const PcaModel& model) {
     linear_map(model).check_shapes();
-    require_sound(model.components.allFinite(), "components");
+    linear_map(model).check_values(model.components);
 }
 
 /// The formulas of probabilistic PCA need a variance for each component, and C C^T = I.

@@ -11,9 +11,8 @@ namespace lowdim {
 namespace detail {
 
 inline Pairs dot_products(const Data& a, const Data& b) {
-    return both_very_sparse(a, b, sparse_for_products)
-               ? sparse_dot_products(a, b)
-               : accumulated_pairs(a, b, ProductRule<double>());
+    if (const auto sparse = sparse_partner(a, b)) return sparse_dot_products(*sparse, b);
+    return accumulated_pairs(a, b, ProductRule<double>());
 }
 
 inline Pairs raised(const Pairs& base, double degree) {

@@ -64,9 +64,9 @@ Pairs checked_distances(const Pairs& pairs, AreEqual are_equal) {
 }
 
 LOWDIM_DEFINE Pairs squared_distances(const Data& a, const Data& b) {
-    return both_very_sparse(a, b, sparse_for_products)
-               ? sparse_squared_distances(a, b, SquaredRule())
-               : accumulated_pairs(a, b, SquaredRule());
+    if (const auto sparse = sparse_partner(a, b))
+        return sparse_squared_distances(*sparse, b, SquaredRule());
+    return accumulated_pairs(a, b, SquaredRule());
 }
 
 LOWDIM_DEFINE Pairs cosine_distances(const UnitRows& a, const UnitRows& b) {

@@ -6,9 +6,44 @@
 
 namespace lowdim::detail {
 
+/// `a` as sparse rows, if its products with `b` should go by the stored entries. A few rows are
+/// worth converting for that, however full they are.
+inline std::optional<Data> sparse_partner(const Data& a, const Data& b) {
+    if (both_very_sparse(a, b, sparse_for_products)) return a;
+    if (!is_better_turned(a, b) || !both_very_sparse(b, b, sparse_for_products)) return {};
+    if (a.sparse()) return a;
+    Sparse rows{a.cols()};
+    Buffer<double> scratch;
+    for (Index i = 0; i < a.rows(); ++i) {
+        const double* const row = a.row(i, scratch);
+        for (Index j = 0; j < a.cols(); ++j)
+            if (row[j] != 0) rows.add(j, row[j]);
+        rows.end_row();
+    }
+    return Data::owning(std::move(rows));
+}
+
+/// Dot products of a few rows, spread out to their full length, in one pass over `b`'s entries.
+inline Pairs scattered_dot_products(const Data& a, const Data& b) {
+    const auto spread = std::make_shared<const Rows>(a.dense());
+    const auto fill = [spread, b](Range rows, Range cols, View<double> out) {
+        const SparseView y = *b.sparse();
+        for (Index i = rows.begin; i < rows.end; ++i)
+            for (Index j = cols.begin; j < cols.end; ++j) {
+                double sum = 0;
+                for (Index e = y.starts[j]; e < y.starts[j + 1]; ++e)
+                    sum += (*spread)(i, y.indices[e]) * y.values[e];
+                out(i - rows.begin, j - cols.begin) = sum;
+            }
+    };
+    return {a.rows(), b.rows(), fill, true,
+            Pairs().cost * (1 + double(b.sparse()->entries()) / double(b.rows()))};
+}
+
 /// Dot products through an index from each column to the rows of `b` that use it.
 inline Pairs sparse_dot_products(const Data& a, const Data& b) {
-    if (is_better_turned(a, b)) return turned(sparse_dot_products(b, a));
+    if (is_better_turned(a, b) && 8 * double(a.rows() * a.cols()) < small_allocation)
+        return scattered_dot_products(a, b);
     const auto index = std::make_shared<const Sparse>(transpose(*b.sparse(), serial()));
     const auto fill = [a, index](Range rows, Range cols, View<double> out) {
         const SparseView x = *a.sparse();

@@ -43,9 +43,9 @@ std::vector<Index> indices_in(std::span<const Range> runs);
 ColumnSummary summarize_columns(const Data& x, const Context& context, const char* name = "X");
 
 /// Checks rows to transform: finite, as wide as the model, and small enough to be squared.
-ColumnSummary check_rows(const Data& x, Index cols, const Context& context, const char* name = "X");
+void check_rows(const Data& x, Index cols, const Context& context, const char* name = "X");
 
-/// Checks rows to fit: as `check_rows`, and their differences must survive being squared too.
+/// Checks rows to fit, and summarises them. Their differences must survive being squared too.
 ColumnSummary check_samples(const Data& x, const Context& context, const char* name = "X");
 
 /// Replaces each NaN by the mean of the rest of its column, or by 0 if it has none.

@@ -1,6 +1,8 @@
 // The definitions for columns.hpp.
 #pragma once
 
+#include <atomic>
+
 #include "lowdim/detail/support/columns.hpp"
 
 namespace lowdim::detail {
@@ -124,17 +126,41 @@ LOWDIM_DEFINE ColumnSummary summarize_columns(const Data& x, const Context& cont
     return summary;
 }
 
-LOWDIM_DEFINE ColumnSummary check_rows(const Data& x, Index cols, const Context& context,
-                                       const char* name) {
-    check_width(x, cols, name);
-    ColumnSummary summary = summarize_columns(x, context, name);
-    require(summary.magnitude().maxCoeff() < largest_value, "Input ", name,
+/// NaN counts too. There are no branches, and no work for each column of a sparse matrix.
+inline Index count_unsquarable(const double* values, Index count) {
+    Index faults = 0;
+    for (Index i = 0; i < count; ++i) faults += !(std::abs(values[i]) < largest_value);
+    return faults;
+}
+
+inline void require_squarable(bool is_squarable, const char* name) {
+    require(is_squarable, "Input ", name,
             " has values too large to square (above 1e140); rescale it");
-    return summary;
+}
+
+LOWDIM_DEFINE void check_rows(const Data& x, Index cols, const Context& context, const char* name) {
+    check_width(x, cols, name);
+    check_shape(x, name);
+    std::atomic<Index> faults = 0;
+    const auto count_in = [&](Range rows, Buffer<double>& scratch) {
+        Index own = 0;
+        const ConstView block = x.block(rows, {0, cols}, scratch);
+        for (Index i = 0; i < block.rows; ++i) own += count_unsquarable(block.row(i), cols);
+        faults += own;
+    };
+    if (const SparseView* s = x.sparse())
+        faults = count_unsquarable(s->values, s->entries());
+    else
+        parallel_ranges<Buffer<double>>(context, x.rows(),
+                                        std::max(long_rows_per_task, grain_for(cols)), count_in);
+    // The summary names a value that is not finite.
+    if (faults > 0) summarize_columns(x, context, name);
+    require_squarable(faults == 0, name);
 }
 
 LOWDIM_DEFINE ColumnSummary check_samples(const Data& x, const Context& context, const char* name) {
-    ColumnSummary summary = check_rows(x, x.cols(), context, name);
+    ColumnSummary summary = summarize_columns(x, context, name);
+    require_squarable(summary.magnitude().maxCoeff() < largest_value, name);
     const double spread = summary.spread.maxCoeff();
     require(spread == 0 || spread > smallest_difference, "Input ", name,
             " has differences too small to square (below 1e-140); rescale it");
