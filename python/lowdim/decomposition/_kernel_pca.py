@@ -4,23 +4,15 @@ import math
 from typing import Any, ClassVar
 
 import numpy as np
-import scipy.sparse as sp
 import sklearn.decomposition
-import sklearn.manifold
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._estimator import dask
-from .._estimator.embedder import Embedder, Served, is_unchanged
-from .._estimator.input import (
-    as_matrix,
-    as_vector,
-    is_dask,
-    like,
-    own_copy,
-)
+from .._estimator.embedder import Embedder, Served
+from .._estimator.input import as_matrix, like, own_copy
 from .._estimator.landmarks import (
     LANDMARK_RULES,
     features_on_dask,
@@ -40,6 +32,7 @@ from .._estimator.rules import (
 )
 from .._estimator.types import Array, Context, Fields, Matrix, MatrixLike, Measure, Seed
 from .._runtime.dispatch import core
+from . import _kernel_pca_edits as edits
 
 
 def spectrum_options(estimator: Any) -> core.SpectrumOptions:
@@ -192,13 +185,7 @@ class KernelPCA(Embedder, sklearn.decomposition.KernelPCA):
     def _pre_image_model(self, context: Context) -> core.KernelPcaModel:
         if not len(self._fitted_model().mean):
             raise NotFittedError("Pre-images need a fit with fit_inverse_transform=True.")
-        model = self._served(context).model
-        edits = {}
-        for name, field in (("dual_coef_", "dual_coef"), ("X_transformed_fit_", "anchors")):
-            array = as_matrix(getattr(self, name), name, ensure_min_features=0)
-            if not is_unchanged(array, getattr(model, field)):
-                edits[field] = array
-        return model.replace(**edits) if edits else model
+        return edits.with_pre_image_arrays(self, self._served(context).model)
 
     def _kernel(self, gamma: float | None) -> core.Kernel:
         return describe_kernel(self.kernel, gamma, self.degree, self.coef0, self.kernel_params)
@@ -276,53 +263,11 @@ class KernelPCA(Embedder, sklearn.decomposition.KernelPCA):
         return self._model.training
 
     def _editable_arrays(self) -> dict[str, Matrix]:
-        model = self._fitted_model()
-        arrays = {"eigenvalues": as_vector(self.eigenvalues_, "eigenvalues_")[None]}
-        # After a fit on Dask they are lazy, or absent.
-        if "eigenvectors_" in vars(self) and not is_dask(self.eigenvectors_):
-            vectors = as_matrix(self.eigenvectors_, "eigenvectors_", ensure_min_features=0)
-            arrays["eigenvectors"] = vectors.T
-        if (gamma := getattr(self, "gamma_", None)) is not None:
-            arrays["gamma"] = np.array([[gamma]], dtype=np.float64)
-        if model.kernel.kind == "precomputed" or "X_fit_" not in vars(self):
-            return arrays
-        if self.X_fit_ is not (training := model.training):
-            arrays["training"] = as_matrix(self.X_fit_, "X_fit_")
-        elif sp.issparse(training):
-            # The core sees an edit of a dense array itself, but may have converted this one.
-            arrays["training"] = training
-        return arrays
+        return edits.editable_arrays(self, self._fitted_model())
 
     def _follow(self, arrays: dict[str, Matrix], context: Context) -> Served:
-        model = self._follow_eigenpairs(self._fitted_model(), arrays, context)
-        edits: Fields = {}
-        if "training" in arrays:
-            edits["training"] = arrays["training"]
-        if "gamma" in arrays and arrays["gamma"].item() != model.kernel.gamma:
-            edits["kernel"] = model.kernel.replace(gamma=arrays["gamma"].item())
-        return Served(model.replace(**edits) if edits else model)
-
-    def _follow_eigenpairs(
-        self, model: core.KernelPcaModel, arrays: dict[str, Matrix], context: Context
-    ) -> core.KernelPcaModel:
         values = np.asarray(self.eigenvalues_)
-        vectors = arrays["eigenvectors"].T if "eigenvectors" in arrays else None
-        has_landmarks = len(model.landmarks) > 0
-        fitted: Array | None
-        if not has_landmarks:
-            fitted = model.eigenvectors
-        else:
-            fitted = model.eigenvector_rows(model.embedding) if len(model.embedding) else None
-        same_vectors = vectors is None or fitted is None or is_unchanged(vectors, fitted)
-        if same_vectors and is_unchanged(values, model.eigenvalues):
-            return model
-        if has_landmarks:
-            return model.with_whole_eigenpairs(values, vectors, context)
-        return model.replace(
-            eigenvalues=values,
-            eigenvectors=model.eigenvectors if vectors is None else vectors,
-            offsets=model.offsets[: len(values)],
-        )
+        return Served(edits.followed(self._fitted_model(), values, arrays, context))
 
     def _fitted_coordinates(self) -> Array:
         return like(self.eigenvectors_, self._model.coordinates())
