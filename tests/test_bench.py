@@ -28,3 +28,12 @@ def test_phases_on_a_folder_of_images(tmp_path):
     ).stdout
     assert "pca on 900 x 784" in report
     assert all(phase in report for phase in ("means", "covariance", "eigenvectors", "projection"))
+
+
+def test_serving_times_every_model_that_places_rows():
+    lines = run_python(ROOT / "bench/serving.py", "--rows", 120, "--cols", 4).stdout.splitlines()
+    times = {line.split()[0]: [float(line.split()[i]) for i in (-4, -2)] for line in lines[1:]}
+    assert len(times) == 8
+    assert all(ours > 0 for ours, _ in times.values())
+    assert times["Isomap"][1] > 0
+    assert np.isnan(times["TSNE"][1])
