@@ -4,7 +4,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 import sklearn.decomposition
-import sklearn.manifold
 from sklearn.exceptions import NotFittedError
 
 from .._estimator import dask, dask_summary

@@ -5,7 +5,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 import sklearn.decomposition
-import sklearn.manifold
 
 from .._estimator import dask_summary
 from .._estimator.rules import (

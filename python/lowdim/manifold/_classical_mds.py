@@ -2,7 +2,6 @@
 
 from typing import Any, ClassVar
 
-import sklearn.decomposition
 import sklearn.manifold
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags

@@ -4,7 +4,6 @@ import math
 from typing import ClassVar
 
 import numpy as np
-import sklearn.decomposition
 import sklearn.manifold
 
 from .._estimator.embedder import Served, is_unchanged

@@ -3,7 +3,6 @@
 from typing import Any, ClassVar
 
 import numpy as np
-import sklearn.decomposition
 import sklearn.manifold
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.validation import check_is_fitted

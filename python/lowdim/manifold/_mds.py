@@ -3,7 +3,6 @@
 from typing import Any, ClassVar
 
 import numpy as np
-import sklearn.decomposition
 import sklearn.manifold
 from sklearn.utils import Tags
 

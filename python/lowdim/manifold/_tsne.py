@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 import scipy.sparse as sp
-import sklearn.decomposition
 import sklearn.manifold
 
 from .._estimator.embedder import Embedder
