@@ -18,3 +18,8 @@ def use_threads(monkeypatch):
     return lambda count: monkeypatch.setattr(
         lowdim._runtime.progress, "thread_count", lambda _: count
     )
+
+
+def pytest_collection_modifyitems(items):
+    """The C++ programs compile in the background, so the tests that run them come last."""
+    items.sort(key=lambda item: "programs" in item.fixturenames)

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -49,28 +50,44 @@ def build(source, folder, *options, targets=()):
     return folder
 
 
-@pytest.fixture(scope="module")
-def core(tmp_path_factory):
-    """The folder of the core's own tests, under the sanitizers if the environment asks for them."""
+@pytest.fixture(scope="session")
+def background_build(tmp_path_factory):
+    """Compiles tests/cpp, under the sanitizers if asked, on the cores that other tests leave."""
+    folder = tmp_path_factory.mktemp("core")
     flags = f"-DCMAKE_CXX_FLAGS=-Og {FLAGS} {os.environ.get('LOWDIM_TEST_CXXFLAGS', '')}"
-    return build(ROOT / "tests/cpp", tmp_path_factory.mktemp("core"), flags)
+    configure(ROOT / "tests/cpp", folder, flags)
+    with ThreadPoolExecutor(1) as pool:
+        command = ("nice", "-n", 19, *CMAKE, "--build", folder, f"-j{os.cpu_count()}")
+        yield folder, pool.submit(run, *command)
 
 
 @pytest.fixture
-def embed(tmp_path):
-    """The example, built against an installation that has been moved, and without OpenMP."""
+def programs(background_build):
+    """The folder of the built programs. conftest.py runs the tests that wait for it last."""
+    folder, built = background_build
+    built.result()
+    return folder
+
+
+def test_the_cores_own_tests_configure(background_build):
+    folder, _ = background_build
+    assert (folder / "build.ninja").exists()
+
+
+def test_the_example_compiles_against_a_moved_installation(tmp_path):
     configure(ROOT, tmp_path / "core")
     run(*CMAKE, "--install", tmp_path / "core", "--prefix", tmp_path / "installed")
-    (tmp_path / "installed").rename(tmp_path / "moved")
-    options = (
-        f"-DCMAKE_PREFIX_PATH={tmp_path / 'moved'}",
-        "-DCMAKE_DISABLE_FIND_PACKAGE_OpenMP=ON",
-    )
-    return build(ROOT / "docs/examples/embed", tmp_path / "embed", *options) / "embed"
+    moved = (tmp_path / "installed").rename(tmp_path / "moved")
+    options = (f"-DCMAKE_PREFIX_PATH={moved}", "-DCMAKE_DISABLE_FIND_PACKAGE_OpenMP=ON")
+    # To Ninja, a source with a caret is the object made from it.
+    sources = (ROOT / "docs/examples/embed/main.cpp", moved / "share/lowdim/src/scores.cpp")
+    targets = [f"{source}^" for source in sources]
+    folder = build(ROOT / "docs/examples/embed", tmp_path / "embed", *options, targets=targets)
+    assert {path.name for path in folder.rglob("*.o")} == {"main.cpp.o", "scores.cpp.o"}
 
 
-def test_the_example_agrees_with_python(embed):
-    lines = (line.split() for line in run(embed).splitlines())
+def test_the_example_agrees_with_python(programs):
+    lines = (line.split() for line in run(programs / "embed").splitlines())
     printed = {name: np.array(numbers, float) for name, *numbers in lines}
     i = np.arange(301)
     angle = 3 * ((0.7548776662 * i + np.sin(i) / 9 + 1) % 1)
@@ -89,9 +106,9 @@ def test_the_example_agrees_with_python(embed):
     assert printed["polls"] > 0
 
 
-def test_the_native_benchmark(core, tmp_path):
+def test_the_native_benchmark(programs, tmp_path):
     configure(ROOT / "bench/native", tmp_path)
-    table = run(core / "kernels", "--quick")
+    table = run(programs / "kernels", "--quick")
     rates = re.findall(r"^(\S+) .* (\d+)% of the limit", table, re.MULTILINE)
     assert {"product", "eigensolver", "kernel-matrix", "knn", "geodesics", "tsne-forces"} <= dict(
         rates
@@ -170,6 +187,6 @@ def test_the_wheel_carries_every_header():
     assert headers(Path(lowdim.get_include())) == headers(ROOT / "cpp/include") != set()
 
 
-def test_the_core(core):
-    run(core / "core_tests", cwd=core)
-    run(core / "scalar_tests")
+def test_the_core(programs):
+    run(programs / "core_tests", cwd=programs)
+    run(programs / "scalar_tests")
