@@ -76,7 +76,9 @@ struct ComplexEigenpairs {
     Eigen::MatrixXcd vectors;  ///< Right eigenvectors of unit length, as columns.
 };
 
-/// The eigendecomposition of any real square matrix. It runs on one thread.
+/// The eigendecomposition of any real square matrix. It runs on one thread. It is a template so
+/// that only the programs that call it compile Eigen's solver, the slowest part of these headers.
+template <class = void>
 ComplexEigenpairs eig(const Data& a, const Context& context = {});
 
 }  // namespace lowdim

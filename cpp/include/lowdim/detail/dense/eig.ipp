@@ -9,7 +9,8 @@
 
 namespace lowdim {
 
-LOWDIM_DEFINE ComplexEigenpairs eig(const Data& a, const Context& context) {
+template <class>
+ComplexEigenpairs eig(const Data& a, const Context& context) {
     using namespace detail;
     require(a.rows() == a.cols(), "A must be square, not ", a.rows(), " x ", a.cols());
     summarize_columns(a, context, "A");

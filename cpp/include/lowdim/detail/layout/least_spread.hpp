@@ -33,7 +33,8 @@ inline void keep_least_spread(Matrix<float>& y, Matrix<float>& velocity, const C
         return deviation > rounding ? std::max(least_spread / deviation, 1.0) : 1.0;
     });
     if (stretch.maxCoeff() == 1 && mean.norm() <= furthest_drift * deviations[0]) return;
-    const Columns map = axes.vectors * stretch.asDiagonal() * axes.vectors.transpose();
+    const Columns stretched = axes.vectors * stretch.asDiagonal();
+    const Rows map = product(stretched, axes.vectors.transpose(), context);
     y = product(centred, map, context).cast<float>();
     velocity = product(Rows(velocity.cast<double>()), map, context).cast<float>();
 }
