@@ -156,7 +156,8 @@ LOWDIM_DEFINE PrincipalAxes axes_by_gram(const TallMatrix& m, const RowPasses& p
         const auto needed = [&](const Vector& values) {
             spoiled = trusted_count(values, in_float ? trusted_in_float : trusted_when_squared) <
                       count(values);
-            return !spoiled ? count(values) : in_float ? 0 : n;
+            if (!spoiled) return count(values);
+            return in_float ? 0 : n;
         };
         return PrincipalAxes{
             symmetric_eigen(std::move(gram), needed, context.phase("eigenvectors")), total};

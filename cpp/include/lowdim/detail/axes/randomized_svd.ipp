@@ -30,7 +30,11 @@ inline Rows column_basis(Rows y, const Context& context) {
 
 LOWDIM_DEFINE Index power_iterations(const RandomizedOptions& options, Index k, Index most) {
     // Under a tenth of the values, a pass is cheap beside the exact routes, and more are taken.
-    const Index iterations = options.n_iter.value_or(10 * k < most ? 7 : 4);
+    constexpr Index values_per_cheap_pass = 10;
+    constexpr Index cheap_passes = 7;
+    constexpr Index dear_passes = 4;
+    const Index iterations =
+        options.n_iter.value_or(values_per_cheap_pass * k < most ? cheap_passes : dear_passes);
     require_at_least("n_iter", double(iterations), 0);
     return iterations;
 }

@@ -19,12 +19,18 @@ LOWDIM_DEFINE TallMatrix::TallMatrix(const Data& x, const Vector& shift, const V
 }
 
 LOWDIM_DEFINE double TallMatrix::gram_cost() const {
-    return sparse_ ? 50 * sparse_->gram_products() : double(rows()) * square(double(cols()));
+    // Each adds to a place of its own in the result.
+    constexpr double scattered_product = 50;
+    return sparse_ ? scattered_product * sparse_->gram_products()
+                   : double(rows()) * square(double(cols()));
 }
 
 LOWDIM_DEFINE double TallMatrix::gram_times_cost() const {
-    return sparse_ ? 12 * double(sparse_->entries() + 2 * rows())
-                   : 7 * double(rows()) * double(cols());
+    // Two products per entry, and reading it.
+    constexpr double sparse_entry = 12;
+    constexpr double dense_entry = 7;
+    return sparse_ ? sparse_entry * double(sparse_->entries() + 2 * rows())
+                   : dense_entry * double(rows()) * double(cols());
 }
 
 template <class T>

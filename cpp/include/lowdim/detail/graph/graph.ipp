@@ -48,7 +48,8 @@ LOWDIM_DEFINE std::vector<Id> locality_order(SparseView graph, Index run, const 
         std::priority_queue<Entry, std::vector<Entry>, std::greater<>> queue;
         queue.emplace(0, seed);
         // Among vertices that are mostly placed, a search gives up before it strays far.
-        const Index most_steps = 16 * run;
+        constexpr Index steps_per_member = 16;
+        const Index most_steps = steps_per_member * run;
         for (Index steps = 0; !queue.empty() && steps < most_steps;) {
             const auto [distance, v] = queue.top();
             queue.pop();

@@ -29,6 +29,12 @@ public:
         seeds_.push_back({lane, vertex, distance});
     }
 
+    /// Settles all the labels.
+    void run(bool by_dijkstra) {
+        if (by_dijkstra) return dijkstra();
+        sweep();
+    }
+
     /// Label correction, in breadth-first order and then back, until nothing changes.
     void sweep() {
         dirty_.assign(graph_.rows, false);

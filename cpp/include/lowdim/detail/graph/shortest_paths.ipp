@@ -45,7 +45,7 @@ inline void fill_by_search(SymmetricTiles& d, SparseView graph, bool dijkstra,
                                 lane < count ? rows[lane * tile_size + j] : infinity;
                 }
                 for (Index lane = 0; lane < count; ++lane) search.seed(lane, Id(first + lane), 0);
-                dijkstra ? search.dijkstra() : search.sweep();
+                search.run(dijkstra);
                 for (Index v = first / tile_size * tile_size; v < n; ++v)
                     std::copy_n(search.labels(v), count, &d(v, first));
             });
@@ -92,7 +92,7 @@ LOWDIM_DEFINE void search_from(
                 for (Index e = entries.starts[batch[lane]]; e < entries.starts[batch[lane] + 1];
                      ++e)
                     search.seed(lane, entries.indices[e], entries.values[e]);
-            dijkstra || part.size() == 1 ? search.dijkstra() : search.sweep();
+            search.run(dijkstra || part.size() == 1);
             consume(batch,
                     View<double>(search.labels(0), graph.rows, part.size(), LabelSweep::width));
         });

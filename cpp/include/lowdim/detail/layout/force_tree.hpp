@@ -141,8 +141,9 @@ private:
                 Floats q = Dims == 3 ? w * sqrt(w) : w;
                 if constexpr (Weighted) q = q * mass;
                 kernel[v] += q;
-                LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) force[c][v] =
-                    fma(q * w, gap[c], force[c][v]);
+                LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) {
+                    force[c][v] = fma(q * w, gap[c], force[c][v]);
+                }
             }
         }
 
@@ -205,8 +206,9 @@ private:
         }
         sum.flush(sums.kernel);
         LOWDIM_UNROLL for (int v = 0; v < vectors; ++v) {
-            LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) sum.force[c][v].store(sums.force[c] +
-                                                                               v * lanes);
+            LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) {
+                sum.force[c][v].store(sums.force[c] + v * lanes);
+            }
         }
         return far_count + near_count * leaf_size;
     }

@@ -43,8 +43,9 @@ public:
                 LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) sums[c] = 0.0f;
                 for_each_edge(i, [&](Floats p, const Floats(&gap)[Dims], Floats spread) {
                     const Floats weight = p / spread;
-                    LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) sums[c] =
-                        fma(weight, gap[c], sums[c]);
+                    LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) {
+                        sums[c] = fma(weight, gap[c], sums[c]);
+                    }
                 });
                 const auto& pushed = repulsion_[tree_place_[i] / leaf_size].force;
                 LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) {

@@ -62,7 +62,8 @@ private:
         if (schedule_.learning_rate) return phase;
         phase.rate = stable_rate(phase);
         // A longer step would jump over the neighbours, past which the kernel no longer pulls back.
-        phase.longest_step = 3;
+        constexpr float neighbor_distance = 3;
+        phase.longest_step = neighbor_distance;
         phase.least_gain = least_gain();
         if (last) {
             constexpr Index longest_easing = 150;
@@ -71,8 +72,9 @@ private:
             phase.easing = std::min(longest_easing, (schedule_.max_iter - early_steps) / 3);
         } else if (phase.rate > least_rate) {
             // At its own stable rate an exaggerated map moves smoothly.
+            constexpr Index smooth_refresh_interval = 3;
             phase.momentum = late_momentum;
-            phase.refresh_interval = 3;
+            phase.refresh_interval = smooth_refresh_interval;
         }
         return phase;
     }

@@ -63,14 +63,15 @@ inline Vector place_point(const Rows& nearby, const Vector& p, const Repulsion& 
             best = fit;
             y = nearby.row(j);
         }
-    // Only half of it is taken, for the repulsion. From such a start these many steps settle.
-    constexpr int steps = 40;
-    // The attraction's curvature is at most the sum of its weights, which sets a safe step.
+    // The attraction's curvature is at most the sum of its weights, which sets a safe step. Only
+    // half of it is taken, to allow for the repulsion.
+    constexpr double damping = 0.5;
+    constexpr int steps = 40;  // enough to settle from such a start
     for (int step = 0; step < steps; ++step) {
         const Vector weights = p.array() * closeness(y);
         repulsion(y, push);
         const Vector target = (nearby.transpose().lazyProduct(weights) + push) / weights.sum();
-        y += 0.5 * (target - y);
+        y += damping * (target - y);
     }
     return y;
 }

@@ -12,6 +12,13 @@
 namespace lowdim {
 namespace detail {
 
+/// The bytes to spend on a kernel whose tiles take `whole` bytes in all.
+inline double default_budget(double whole) {
+    // The solver, the caller and other processes need the rest.
+    constexpr double memory_share = 0.25;
+    return whole < small_allocation ? whole : memory_share * available_memory();
+}
+
 /// The spectrum of the centred kernel among the rows of `x`.
 inline KernelSpectrum kernel_pca_spectrum(const Data& x, const KernelPcaOptions& options,
                                           const Context& context) {
@@ -23,11 +30,7 @@ inline KernelSpectrum kernel_pca_spectrum(const Data& x, const KernelPcaOptions&
     if (options.kernel.kind == KernelKind::linear)
         return linear_spectrum(x, options.n_components ? k : std::min(n, x.cols()), context);
     const double whole = SymmetricTiles::bytes(n);
-    // The solver, the caller and other processes need the rest.
-    constexpr double memory_share = 0.25;
-    const double budget = options.max_memory         ? *options.max_memory
-                          : whole < small_allocation ? whole
-                                                     : memory_share * available_memory();
+    const double budget = options.max_memory ? *options.max_memory : default_budget(whole);
     require_memory(std::min(whole, budget) + spectrum_bytes(n, k, options.eigen),
                    message("Kernel PCA of ", n, " rows with ", k, " components"), use_landmarks);
     const Context phase = context.phase("kernel");

@@ -83,8 +83,7 @@ inline double axis_period(const Vector& x, double spacing, const Context& contex
     const double length = bin * double(density.size());
     const auto spectrum = fourier_transform(std::move(density), context);
     // The planes of a crystal lie from a fifth of the spacing to twelve times it apart, and a
-    // period
-    // must fit about twice.
+    // period must fit about twice.
     constexpr double most_planes_per_spacing = 5;
     constexpr double most_spacings_per_period = 12;
     constexpr double fewest_periods = 1.8;

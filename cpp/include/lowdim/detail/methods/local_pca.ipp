@@ -121,10 +121,9 @@ LOWDIM_DEFINE LocalPca local_pca(const Data& x, const LocalPcaOptions& options,
         });
         return result;
     }
-    result.radius = options.radius ? *options.radius
-                    : options.n_neighbors
-                        ? infinity
-                        : shell_radius(rows, neighbor_spacing(rows, cell, context), context);
+    result.radius = options.radius.value_or(infinity);
+    if (!options.radius && !options.n_neighbors)
+        result.radius = shell_radius(rows, neighbor_spacing(rows, cell, context), context);
     std::vector<Index> all(n);
     std::iota(all.begin(), all.end(), 0);
     const auto analyze = [&](const Data& points) {

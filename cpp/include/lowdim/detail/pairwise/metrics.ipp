@@ -138,7 +138,8 @@ LOWDIM_DEFINE MetricKind Metric::resolved() const {
     if (kind != MetricKind::minkowski) return kind;
     require(p > 0, "p must be greater than 0, not ", p);
     if (p == 1) return MetricKind::manhattan;
-    return p == 2 ? MetricKind::euclidean : p == infinity ? MetricKind::chebyshev : kind;
+    if (p == 2) return MetricKind::euclidean;
+    return p == infinity ? MetricKind::chebyshev : kind;
 }
 
 template <class T>

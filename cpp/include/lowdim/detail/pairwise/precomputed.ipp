@@ -116,8 +116,8 @@ LOWDIM_DEFINE Data graph_with_both_triangles(const Data& values, const Context& 
 }
 
 LOWDIM_DEFINE DistanceCleaner graph_cleaner(SparseView graph) {
-    constexpr Index sampled_entries =
-        4099;  // a prime, so that no column of a regular graph is favoured
+    // A prime, so that no column of a regular graph is favoured.
+    constexpr Index sampled_entries = 4099;
     const Index count = std::min(sampled_entries, graph.entries());
     std::vector<double> values;
     for (Index s = 0; s < count; ++s) values.push_back(graph.values[s * graph.entries() / count]);

@@ -39,8 +39,11 @@ inline bool prefers_dense(Index n, Index k, const SpectrumOptions& options) {
 }
 
 LOWDIM_DEFINE double spectrum_bytes(Index n, Index k, const SpectrumOptions& options) {
-    return prefers_dense(n, k, options) ? symmetric_eigen_bytes(n, k)
-                                        : 8 * double(n) * double(5 * k + 500);
+    if (prefers_dense(n, k, options)) return symmetric_eigen_bytes(n, k);
+    // The Krylov basis and the result; and the first blocks, with the sweep's copies of one.
+    constexpr Index vectors_per_pair = 5;
+    constexpr Index other_vectors = 500;
+    return 8 * double(n) * double(vectors_per_pair * k + other_vectors);
 }
 
 LOWDIM_DEFINE KernelSpectrum kernel_spectrum(const CentredKernel& kernel, Index k,

@@ -209,7 +209,9 @@ inline Eigenpairs smallest_eigenpairs(SparseView b, Index k, NullSpaceSolver sol
     const NullSpace problem(b, k, options, context);
     const auto vectors = [&]() -> Columns {
         // Up to here the Krylov basis would be about as large as the matrix.
-        const Index krylov_size = 120 + 4 * k;
+        constexpr Index least_basis = 120;
+        constexpr Index basis_per_pair = 4;
+        const Index krylov_size = least_basis + basis_per_pair * k;
         if (solver == NullSpaceSolver::dense || b.cols <= krylov_size) return problem.by_dense();
         if (solver == NullSpaceSolver::polynomial) {
             // Some minutes, after which the filter is not going to converge.

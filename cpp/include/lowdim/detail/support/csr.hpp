@@ -75,7 +75,10 @@ template <class T = double>
 Csr<T> transpose(std::type_identity_t<CsrView<T>> a, const Context& context) {
     // Each band of rows counts its entries per column, and then knows where to write them.
     // It must have entries enough to repay its row of counters, and to make a task.
-    const Index band_entries = std::max<Index>(8 * a.cols, grain_for(1) * 4);
+    constexpr Index entries_per_counter = 8;
+    constexpr Index grains_per_band = 4;
+    const Index band_entries =
+        std::max<Index>(entries_per_counter * a.cols, grains_per_band * grain_for(1));
     const Index height = ceil_div(
         a.rows + 1, std::clamp<Index>(a.entries() / band_entries, 1, most_partial_results));
     Matrix<Index> next = Matrix<Index>::Zero(ceil_div(a.rows, height), a.cols);
