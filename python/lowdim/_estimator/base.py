@@ -109,6 +109,10 @@ class Estimator(BaseEstimator):
         """What has been made from the fitted state. It goes with a new fit, and is not stored."""
         return self.__dict__.setdefault("_made_when_read", {})
 
+    def _made(self, name: str) -> Any:
+        """One of those, or None. It adds no attribute, so an unfitted estimator may be asked."""
+        return vars(self).get("_made_when_read", {}).get(name)
+
     def _edited_lazy_attributes(self) -> Fields:
         """Those that were changed in place after they were made, and so must be stored."""
         return {}

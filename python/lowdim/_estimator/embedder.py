@@ -31,6 +31,14 @@ def is_unchanged(attribute: Array, fitted: Array) -> bool:
     )
 
 
+def eigenpair_edits(model: Any, values: Array, vectors: Array | None) -> Fields:
+    """The fields of a spectral model that follow these eigenpairs; none if they are its own."""
+    vectors = model.eigenvectors if vectors is None else vectors
+    if is_unchanged(values, model.eigenvalues) and is_unchanged(vectors, model.eigenvectors):
+        return {}
+    return {"eigenvalues": values, "eigenvectors": vectors, "offsets": model.offsets[: len(values)]}
+
+
 class Served(NamedTuple):
     """A model, and the map that takes its coordinates to those of an edited `embedding_`."""
 

@@ -173,7 +173,7 @@ class IncrementalPCA(LinearModel, sklearn.decomposition.IncrementalPCA):
         return self._derived()["solution"][0]
 
     def _edited_lazy_attributes(self) -> Fields:
-        solution, checksums = vars(self).get("_made_when_read", {}).get("solution", ({}, {}))
+        solution, checksums = self._made("solution") or ({}, {})
         return {
             name: solution[name]
             for name, made in checksums.items()

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from .._estimator.embedder import is_unchanged
+from .._estimator.embedder import eigenpair_edits, is_unchanged
 from .._estimator.input import as_matrix, as_vector, is_dask
 from .._estimator.types import Array, Context, Fields, Matrix
 from .._runtime.dispatch import core
@@ -56,19 +56,11 @@ def with_pre_image_arrays(estimator: Any, model: core.KernelPcaModel) -> core.Ke
 def _with_eigenpairs(
     model: core.KernelPcaModel, values: Array, vectors: Array | None, context: Context
 ) -> core.KernelPcaModel:
-    has_landmarks = len(model.landmarks) > 0
-    fitted: Array | None
-    if not has_landmarks:
-        fitted = model.eigenvectors
-    else:
-        fitted = model.eigenvector_rows(model.embedding) if len(model.embedding) else None
+    if not len(model.landmarks):
+        edits = eigenpair_edits(model, values, vectors)
+        return model.replace(**edits) if edits else model
+    fitted = model.eigenvector_rows(model.embedding) if len(model.embedding) else None
     same_vectors = vectors is None or fitted is None or is_unchanged(vectors, fitted)
     if same_vectors and is_unchanged(values, model.eigenvalues):
         return model
-    if has_landmarks:
-        return model.with_whole_eigenpairs(values, vectors, context)
-    return model.replace(
-        eigenvalues=values,
-        eigenvectors=model.eigenvectors if vectors is None else vectors,
-        offsets=model.offsets[: len(values)],
-    )
+    return model.with_whole_eigenpairs(values, vectors, context)

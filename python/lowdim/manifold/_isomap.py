@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 import sklearn.manifold
 
-from .._estimator.embedder import Served, is_unchanged
+from .._estimator.embedder import Served, eigenpair_edits
 from .._estimator.landmarks import (
     LANDMARK_RULES,
     landmark_options,
@@ -176,9 +176,7 @@ class Isomap(NeighborEmbedder, sklearn.manifold.Isomap):
 
     def _shown_kernel_pca(self) -> KernelPCA | None:
         """`kernel_pca_`, if the user has had the chance to edit it."""
-        return vars(self).get(
-            "kernel_pca_", vars(self).get("_made_when_read", {}).get("kernel_pca")
-        )
+        return vars(self).get("kernel_pca_", self._made("kernel_pca"))
 
     def _edited_spectrum(self) -> Fields:
         """The fields of the model that follow `kernel_pca_`, if that has been edited."""
@@ -186,16 +184,7 @@ class Isomap(NeighborEmbedder, sklearn.manifold.Isomap):
         if inner is None:
             return {}
         values = np.asarray(inner.eigenvalues_)
-        vectors = np.asarray(inner.eigenvectors_)
-        if is_unchanged(values, self._model.eigenvalues) and is_unchanged(
-            vectors, self._model.eigenvectors
-        ):
-            return {}
-        return {
-            "eigenvalues": values,
-            "eigenvectors": vectors,
-            "offsets": self._model.offsets[: len(values)],
-        }
+        return eigenpair_edits(self._model, values, np.asarray(inner.eigenvectors_))
 
     def _editable_arrays(self) -> dict[str, Matrix]:
         arrays = super()._editable_arrays()
