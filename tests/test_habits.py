@@ -115,6 +115,21 @@ def test_attributes_set_during_a_fit_stay_and_those_of_an_earlier_fit_go():
     assert not {"dual_coef_", "X_transformed_fit_", "feature_names_in_"} & set(dir(model))
 
 
+@pytest.mark.parametrize(
+    ("model", "change"),
+    [
+        (lowdim.KernelPCA(2, kernel="poly"), {"degree": 2}),
+        (lowdim.LLE(n_neighbors=12), {"n_neighbors": 9, "reg": 1}),
+    ],
+    ids=["kernel_pca", "lle"],
+)
+def test_a_parameter_that_is_set_after_a_fit_waits_for_the_next(model, change):
+    model = clone(model).fit(X)
+    before = model.transform(NEW)
+    assert np.array_equal(model.set_params(**change).transform(NEW), before)
+    assert not np.allclose(model.fit(X).transform(NEW), before)
+
+
 def test_a_model_that_calls_its_owners_method_is_collected():
     class Owner:
         def distance(self, a, b):
@@ -142,6 +157,7 @@ def test_a_model_that_calls_its_owners_method_is_collected():
     [
         lowdim.PCA(2),
         lowdim.PCA(0.9),
+        lowdim.PCA(),
         lowdim.KernelPCA(2),
         lowdim.MDS(),
         lowdim.LLE(n_neighbors=12),
@@ -149,11 +165,12 @@ def test_a_model_that_calls_its_owners_method_is_collected():
     ],
     ids=repr,
 )
-def test_fitted_numbers_have_scikit_learns_types(model):
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_fitted_numbers_have_scikit_learns_types(model, dtype):
     twin = twin_of(model)()
     shared = {"n_components", "n_neighbors", "perplexity", "max_iter"} & twin.get_params().keys()
-    twin.set_params(**{name: getattr(model, name) for name in shared}).fit(X)
-    model = clone(model).fit(X)
+    twin.set_params(**{name: getattr(model, name) for name in shared}).fit(X.astype(dtype))
+    model = clone(model).fit(X.astype(dtype))
     numbers = [name for name, value in vars(twin).items() if name[-1] == "_" and np.isscalar(value)]
     assert not [
         name for name in numbers if not isinstance(getattr(model, name), type(vars(twin)[name]))

@@ -35,7 +35,8 @@ _OTHER_ATTRIBUTES = (
 def attributes_of(model: core.PcaModel, X: Matrix) -> Fields:
     """The core's result as fitted attributes, in the precision of `X`."""
     attributes: Fields = {f"{name}_": like(X, getattr(model, name)) for name in ("mean", *SPECTRUM)}
-    attributes["noise_variance_"] = like(X, np.array([model.noise_variance]))[0]
+    # As in scikit-learn, it is a plain zero when nothing is left out.
+    attributes["noise_variance_"] = like(X, np.array([model.noise_variance]))[0] or 0.0
     # Rounded to float32, a large mean would shift every coordinate.
     was_rounded = attributes["mean_"].dtype == np.float32
     return attributes | {"_precise_mean": model.mean.copy() if was_rounded else None}
