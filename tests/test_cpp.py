@@ -86,8 +86,8 @@ def test_the_example_compiles_against_a_moved_installation(tmp_path):
     assert {path.name for path in folder.rglob("*.o")} == {"main.cpp.o", "scores.cpp.o"}
 
 
-def test_the_example_agrees_with_python(programs):
-    lines = (line.split() for line in run(programs / "embed").splitlines())
+def assert_example_agrees_with_python(program):
+    lines = (line.split() for line in run(program).splitlines())
     printed = {name: np.array(numbers, float) for name, *numbers in lines}
     i = np.arange(301)
     angle = 3 * ((0.7548776662 * i + np.sin(i) / 9 + 1) % 1)
@@ -104,6 +104,10 @@ def test_the_example_agrees_with_python(programs):
         assert_close(printed[name], np.r_[model.fit_transform(X)[0], model.transform(new)[0]], 1e-6)
     assert_close(printed["tsne"], [lowdim.TSNE(perplexity=20).fit(X).kl_divergence_], 0.15)
     assert printed["polls"] > 0
+
+
+def test_the_example_agrees_with_python(programs):
+    assert_example_agrees_with_python(programs / "embed")
 
 
 def test_the_native_benchmark(programs, tmp_path):
@@ -160,24 +164,19 @@ def test_ways_to_get_the_target(lines, openmp, tmp_path):
 
 
 def test_an_include_path_is_enough(tmp_path):
-    """Two files that both bring in definitions must link."""
-    (tmp_path / "other.cpp").write_text("#include <lowdim/lowdim.hpp>")
-    (tmp_path / "user.cpp").write_text("""
-        #include <iostream>
-        #include <lowdim/pca.hpp>
-        int main() {
-            Eigen::MatrixXd X(3, 1);
-            X << 1, 10, 100;
-            std::cout << lowdim::pca(X.array().log10()).explained_variance[0];
-        }
-    """)
+    """Here the example also runs on the baseline instruction set, and without OpenMP."""
     (tmp_path / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.25)\nproject(user CXX)\nset(CMAKE_CXX_STANDARD 20)\n"
-        "find_package(Eigen3 REQUIRED)\nadd_executable(user user.cpp other.cpp)\n"
+        "find_package(Eigen3 REQUIRED)\n"
+        f'add_executable(user "{ROOT.as_posix()}/docs/examples/embed/main.cpp")\n'
         f'target_include_directories(user PRIVATE "{Path(lowdim.get_include()).as_posix()}")\n'
         "target_link_libraries(user Eigen3::Eigen)\n"
     )
-    assert float(run(build(tmp_path, tmp_path / "build") / "user")) == pytest.approx(1)
+    folder = build(tmp_path, tmp_path / "build")
+    # Any other strong symbol would clash with a second file's copy.
+    symbols = run("nm", "--demangle", next(folder.rglob("main.cpp.o")))
+    assert re.findall(r"^\w+ [TDBR] (.*)", symbols, re.MULTILINE) == ["main"]
+    assert_example_agrees_with_python(folder / "user")
 
 
 def test_the_wheel_carries_every_header():
