@@ -196,6 +196,8 @@ def test_ctrl_c_stops_an_endless_fit_and_keeps_the_old_one(model):
     endless = model.max_iter
     model = clone(model).set_params(max_iter=250).fit(X[:30]).set_params(max_iter=endless)
     before = pickle.dumps(model)
+    # A shell's background job starts with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         model.fit(X)
