@@ -172,7 +172,7 @@ def test_an_include_path_is_enough(tmp_path):
         f'target_include_directories(user PRIVATE "{Path(lowdim.get_include()).as_posix()}")\n'
         "target_link_libraries(user Eigen3::Eigen)\n"
     )
-    folder = build(tmp_path, tmp_path / "build")
+    folder = build(tmp_path, tmp_path / "build", "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror")
     # Any other strong symbol would clash with a second file's copy.
     symbols = run("nm", "--demangle", next(folder.rglob("main.cpp.o")))
     assert re.findall(r"^\w+ [TDBR] (.*)", symbols, re.MULTILINE) == ["main"]
