@@ -4,6 +4,7 @@
 #include <lowdim/detail/layout/tsne_barnes_hut.hpp>
 #include <lowdim/detail/support/abandonable.hpp>
 #include <lowdim/detail/support/columns.hpp>
+#include <lowdim/detail/support/team.hpp>
 #include <thread>
 
 #ifdef __linux__
@@ -127,9 +128,46 @@ void test_offsets_past_32_bits() {
 #endif
 }
 
+void test_a_team_follows_the_size_of_its_loops() {
+    Team team;
+    CHECK(team.size(3, 64, 0) == 4);
+    CHECK(team.size(40, 48, 1) == 48);
+    CHECK(team.size(2, 48, 1 + 0.9 * Team::keeping_time) == 48);
+    CHECK(team.size(2, 48, 1 + 1.1 * Team::keeping_time) == 2);
+}
+
+void test_a_team_gives_way_on_a_busy_machine() {
+    Team team;
+    const auto size_at = [&](double now) { return team.size(8, 8, now); };
+    for (int loop = 0; loop < 1000; ++loop) team.record(8, 0, 0.9 * Team::shortest_stall, 0);
+    CHECK(size_at(0) == 8);
+    // Uneven tasks are no stall, and earlier gains excuse some.
+    team.record(8, 5, 5, 0);
+    team.record(8, 5, 0, 0);
+    team.record(8, 0, 0.9 * Team::most_credit, 0);
+    CHECK(size_at(0) == 8);
+    team.record(8, 0, 0.2 * Team::most_credit, 0);
+    CHECK(size_at(0.9 * Team::shortest_pause) == 4);
+    double now = 0;
+    for (double pause = Team::shortest_pause; pause < 4 * Team::longest_pause; pause *= 2) {
+        const double expected = std::min(pause, Team::longest_pause);
+        CHECK(size_at(now + 0.9 * expected) == 4);
+        now += 1.1 * expected;
+        CHECK(size_at(now) == 8);
+        team.record(8, 0, 1.1 * Team::shortest_stall, now);
+    }
+    for (const int size : {4, 2}) team.record(size, 0, 1, now);
+    CHECK(size_at(now) == 1);
+    for (const int size : {2, 4, 8}) CHECK(size_at(now += 1) == size);
+    team.record(8, 0, 1, now);
+    CHECK(size_at(now + 1.1 * Team::shortest_pause) == 8);
+}
+
 }  // namespace
 
 void test_parts() {
+    test_a_team_follows_the_size_of_its_loops();
+    test_a_team_gives_way_on_a_busy_machine();
     test_tree_forces<1>();
     test_tree_forces<2>();
     test_tree_forces<3>();
