@@ -61,7 +61,7 @@ def test_ranks_by_float_bounds(d, kind, rng):
 
 @pytest.mark.parametrize("metric", ["euclidean", "cityblock", "cosine"])
 @pytest.mark.parametrize("d", [256, 257])
-@pytest.mark.parametrize("density", [0.0049, 0.0051, 0.049, 0.051])
+@pytest.mark.parametrize("density", [0.0049, 0.0051, 0.09, 0.11])
 def test_sparse_routes(density, d, metric, rng):
     X = sp.random_array((900, d), density=density, rng=rng).toarray()
     X = X[X.any(1)][:100]

@@ -116,7 +116,7 @@ LOWDIM_DEFINE ApproximateNeighbors approximate_neighbors(const NeighborIndex& in
     const bool angular = is_angular(index.metric());
     if (!(angular || kind == MetricKind::euclidean || kind == MetricKind::sqeuclidean) ||
         x.cols() <= tree_dimensions || x.rows() < 2 * sample_size + rows_per_neighbor * k ||
-        both_very_sparse(x, x, sparse_for_products))
+        both_very_sparse(x, x, sparse_for_searches))
         return exact_search();
     check_neighborhood({index}, {.k = k}, true);
     const Context phase = context.phase("neighbors");

@@ -127,7 +127,7 @@ LOWDIM_DEFINE void search_squared(const Search& search, Neighborhood wanted,
     // With fewer rows per neighbour, bounds rule out too few to repay measuring the rest twice.
     constexpr Index bounded_rows_per_neighbor = 8;
     if (wanted.radius == infinity && bounded_rows_per_neighbor * wanted.k <= x.rows() &&
-        !both_very_sparse(x, search.sought(), sparse_for_products))
+        !both_very_sparse(x, search.sought(), sparse_for_searches))
         if (const BlockedSearch space(search, context); space.holds_queries())
             return tiled_search(space, wanted.k, sink, context);
     search_pairs(squared_distances(search.sought(), x), search.is_self(), wanted, sink, context);

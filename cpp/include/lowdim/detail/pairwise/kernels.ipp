@@ -11,7 +11,8 @@ namespace lowdim {
 namespace detail {
 
 inline Pairs dot_products(const Data& a, const Data& b) {
-    if (const auto sparse = sparse_partner(a, b)) return sparse_dot_products(*sparse, b);
+    if (const auto sparse = sparse_partner(a, b))
+        return shared_sums(*sparse, b, std::multiplies<double>());
     return accumulated_pairs(a, b, ProductRule<double>());
 }
 

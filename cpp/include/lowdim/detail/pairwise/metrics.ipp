@@ -11,16 +11,22 @@
 namespace lowdim {
 namespace detail {
 
+/// For a rule that adds a term for each column, and none where both rows are zero.
 template <class Rule>
-Pairs difference_pairs(const Data& a, const Data& b, Rule rule) {
-    return both_very_sparse(a, b, sparse_for_merges) ? merged_pairs(a, b, rule)
-                                                     : accumulated_pairs(a, b, rule);
+Pairs summed_pairs(const Data& a, const Data& b, Rule rule) {
+    if (const auto sparse = sparse_partner(a, b)) return sparse_sums(*sparse, b, rule);
+    return accumulated_pairs(a, b, rule);
+}
+
+inline Pairs largest_differences(const Data& a, const Data& b) {
+    return both_very_sparse(a, b, sparse_for_merges) ? merged_pairs(a, b, LargestRule())
+                                                     : accumulated_pairs(a, b, LargestRule());
 }
 
 /// Each pair is scaled by its largest difference, so that no exponent overflows.
 inline Pairs minkowski_pairs(const Data& a, const Data& b, double p) {
     const int whole = p == std::floor(p) && p <= highest_whole_power ? int(p) : 0;
-    Pairs largest = difference_pairs(a, b, LargestRule());
+    Pairs largest = largest_differences(a, b);
     constexpr double whole_power_cost = 40;
     constexpr double real_power_cost = 300;
     largest.cost = (whole ? whole_power_cost : real_power_cost) * double(a.cols());
@@ -64,9 +70,7 @@ Pairs checked_distances(const Pairs& pairs, AreEqual are_equal) {
 }
 
 LOWDIM_DEFINE Pairs squared_distances(const Data& a, const Data& b) {
-    if (const auto sparse = sparse_partner(a, b))
-        return sparse_squared_distances(*sparse, b, SquaredRule());
-    return accumulated_pairs(a, b, SquaredRule());
+    return summed_pairs(a, b, SquaredRule());
 }
 
 LOWDIM_DEFINE Pairs cosine_distances(const UnitRows& a, const UnitRows& b) {
@@ -86,9 +90,9 @@ LOWDIM_DEFINE Pairs distances(const Data& a, const Data& b, const Metric& metric
         case MetricKind::sqeuclidean:
             return squared_distances(a, b);
         case MetricKind::manhattan:
-            return difference_pairs(a, b, AbsoluteRule());
+            return summed_pairs(a, b, AbsoluteRule());
         case MetricKind::chebyshev:
-            return difference_pairs(a, b, LargestRule());
+            return largest_differences(a, b);
         case MetricKind::minkowski:
             return checked(minkowski_pairs(a, b, metric.p), 0, "The Minkowski distance overflows");
         case MetricKind::cosine:

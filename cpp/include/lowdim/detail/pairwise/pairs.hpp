@@ -77,8 +77,11 @@ Rows product(const Pairs& pairs, const PackedFactor<double>& b, const Context& c
 
 /// The densities below which stored entries beat dense tiles: in products, which visit only the
 /// columns that both rows have, and in merges, which visit those of either.
-inline constexpr double sparse_for_products = 0.05;
+inline constexpr double sparse_for_products = 0.1;
 inline constexpr double sparse_for_merges = 0.005;
+
+/// The same against the products of the neighbour search, which are in float.
+inline constexpr double sparse_for_searches = 0.05;
 
 /// Whether to work on the stored entries. Otherwise tiles are made dense, and multiply faster.
 bool both_very_sparse(const Data& a, const Data& b, double density);

@@ -1,7 +1,8 @@
 // Pairs of very sparse rows, in time that follows their entries and not their length.
 #pragma once
 
-#include "lowdim/detail/pairwise/pairs.hpp"
+#include "lowdim/detail/pairwise/column_index.hpp"
+#include "lowdim/detail/pairwise/difference_rules.hpp"
 #include "lowdim/detail/support/csr.hpp"
 
 namespace lowdim::detail {
@@ -23,16 +24,17 @@ inline std::optional<Data> sparse_partner(const Data& a, const Data& b) {
     return Data::owning(std::move(rows));
 }
 
-/// Dot products of a few rows, spread out to their full length, in one pass over `b`'s entries.
-inline Pairs scattered_dot_products(const Data& a, const Data& b) {
+/// For a few rows, spread out to their full length: in one pass over `b`'s entries.
+template <class Term>
+Pairs scattered_sums(const Data& a, const Data& b, Term term) {
     const auto spread = std::make_shared<const Rows>(a.dense());
-    const auto fill = [spread, b](Range rows, Range cols, View<double> out) {
+    const auto fill = [spread, b, term](Range rows, Range cols, View<double> out) {
         const SparseView y = *b.sparse();
         for (Index i = rows.begin; i < rows.end; ++i)
             for (Index j = cols.begin; j < cols.end; ++j) {
                 double sum = 0;
                 for (Index e = y.starts[j]; e < y.starts[j + 1]; ++e)
-                    sum += (*spread)(i, y.indices[e]) * y.values[e];
+                    sum += term((*spread)(i, y.indices[e]), y.values[e]);
                 out(i - rows.begin, j - cols.begin) = sum;
             }
     };
@@ -40,23 +42,26 @@ inline Pairs scattered_dot_products(const Data& a, const Data& b) {
             Pairs().cost * (1 + double(b.sparse()->entries()) / double(b.rows()))};
 }
 
-/// Dot products through an index from each column to the rows of `b` that use it.
-inline Pairs sparse_dot_products(const Data& a, const Data& b) {
+/// The sum of `term(x, y)` over the columns that both rows store. It must be 0 where x is.
+template <class Term>
+Pairs shared_sums(const Data& a, const Data& b, Term term) {
     if (is_better_turned(a, b) && 8 * double(a.rows() * a.cols()) < small_allocation)
-        return scattered_dot_products(a, b);
-    const auto index = std::make_shared<const Sparse>(transpose(*b.sparse(), serial()));
-    const auto fill = [a, index](Range rows, Range cols, View<double> out) {
+        return scattered_sums(a, b, term);
+    const auto bands =
+        std::make_shared<const std::vector<ColumnIndex>>(column_indices(*b.sparse()));
+    const auto fill = [a, bands, term](Range rows, Range cols, View<double> out) {
         const SparseView x = *a.sparse();
-        const SparseView users = *index;
         out.map().setZero();
-        for (Index i = rows.begin; i < rows.end; ++i)
-            for (Index e = x.starts[i]; e < x.starts[i + 1]; ++e) {
-                const Id* const last = users.indices + users.starts[x.indices[e] + 1];
-                const Id* j =
-                    std::lower_bound(users.indices + users.starts[x.indices[e]], last, cols.begin);
-                for (; j < last && *j < cols.end; ++j)
-                    out(i - rows.begin, *j - cols.begin) +=
-                        x.values[e] * users.values[j - users.indices];
+        for (Index band = cols.begin / tile_size; band * tile_size < cols.end; ++band)
+            for (Index i = rows.begin; i < rows.end; ++i) {
+                double* const sums = out.row(i - rows.begin);
+                for (Index e = x.starts[i]; e < x.starts[i + 1]; ++e) {
+                    const Id own = x.indices[e];
+                    const double value = x.values[e];
+                    for (const auto& other : (*bands)[band].candidates(own))
+                        if (other.column == own && other.row >= cols.begin && other.row < cols.end)
+                            sums[other.row - cols.begin] += term(value, other.value);
+                }
             }
     };
     return {a.rows(), b.rows(), fill};
@@ -84,27 +89,45 @@ Pairs merged_pairs(const Data& a, const Data& b, Rule rule) {
             Pairs().cost + merge_cost * double(a.sparse()->entries()) / double(a.rows())};
 }
 
-/// |a|^2 + |b|^2 - 2 a.b, redone by `differences` wherever that would cancel three digits or more.
+/// What a rule adds for one column.
 template <class Rule>
-Pairs sparse_squared_distances(const Data& a, const Data& b, Rule differences) {
+LOWDIM_INLINE double term_of(const Rule& rule, double x, double y) {
+    return rule.step(0.0, x, y).first();
+}
+
+/// How much less a column adds when both rows have it than if each had it alone.
+template <class Rule>
+LOWDIM_INLINE double overlap(const Rule& rule, double x, double y) {
+    if constexpr (std::is_same_v<Rule, SquaredRule>)
+        return 2 * x * y;
+    else
+        return (term_of(rule, x, 0) + term_of(rule, 0, y)) - term_of(rule, x, y);
+}
+
+/// A rule's sums: each row's own, less their overlap, as in |a|^2 + |b|^2 - 2 a.b. Where that would
+/// cancel three digits or more, the rows are merged instead.
+template <class Rule>
+Pairs sparse_sums(const Data& a, const Data& b, Rule rule) {
     constexpr double three_digits = 1e-3;
-    const auto squared_norms = [](SparseView x) {
-        std::vector<double> norms(x.rows, 0.0);
+    const auto own_sums = [&](SparseView x) {
+        std::vector<double> sums(x.rows, 0.0);
         for (Index i = 0; i < x.rows; ++i)
-            for (Index e = x.starts[i]; e < x.starts[i + 1]; ++e) norms[i] += square(x.values[e]);
-        return norms;
+            for (Index e = x.starts[i]; e < x.starts[i + 1]; ++e)
+                sums[i] += term_of(rule, x.values[e], 0);
+        return sums;
     };
-    return sparse_dot_products(a, b).then(
-        [a, b, differences, left = squared_norms(*a.sparse()), right = squared_norms(*b.sparse())](
-            Range rows, Range cols, View<double> out) {
-            for (Index i = rows.begin; i < rows.end; ++i)
-                for (Index j = cols.begin; j < cols.end; ++j) {
-                    double& value = out(i - rows.begin, j - cols.begin);
-                    value = left[i] + right[j] - 2 * value;
-                    if (value < three_digits * (left[i] + right[j]))
-                        value = accumulate_sparse(*a.sparse(), i, *b.sparse(), j, differences);
-                }
-        });
+    const Pairs overlaps =
+        shared_sums(a, b, [rule](double x, double y) { return overlap(rule, x, y); });
+    return overlaps.then([a, b, rule, left = own_sums(*a.sparse()), right = own_sums(*b.sparse())](
+                             Range rows, Range cols, View<double> out) {
+        for (Index i = rows.begin; i < rows.end; ++i)
+            for (Index j = cols.begin; j < cols.end; ++j) {
+                double& value = out(i - rows.begin, j - cols.begin);
+                value = left[i] + right[j] - value;
+                if (value < three_digits * (left[i] + right[j]))
+                    value = accumulate_sparse(*a.sparse(), i, *b.sparse(), j, rule);
+            }
+    });
 }
 
 }  // namespace lowdim::detail
