@@ -39,7 +39,7 @@ private:
 Components connected_components(SparseView graph);
 
 /// The graph with an edge added between the closest points of each two components.
-Sparse joined_at_closest_points(SparseView graph, Components parts, const Data& x,
+Sparse joined_at_closest_points(SparseView graph, const Components& parts, const Data& x,
                                 const Metric& metric, const Context& context);
 
 }  // namespace lowdim::detail

@@ -5,7 +5,7 @@
 
 #include "lowdim/detail/graph/components.hpp"
 #include "lowdim/detail/graph/graph.hpp"
-#include "lowdim/detail/pairwise/metrics.hpp"
+#include "lowdim/detail/neighbors/search.hpp"
 
 namespace lowdim::detail {
 
@@ -17,58 +17,126 @@ LOWDIM_DEFINE Components connected_components(SparseView graph) {
     return sets.components();
 }
 
-/// The distances from some of the rows of `x` to all of them.
-inline Pairs distances_from(const Data& x, const std::vector<Index>& chosen, const Metric& metric,
-                            const Context& context) {
-    if (metric.kind != MetricKind::precomputed)
-        return distances(x.select_rows(chosen), x, metric, context);
-    const auto fill = [all = given_among(x), chosen](Range r, Range c, View<double> out) {
-        for (Index i = 0; i < r.size(); ++i)
-            all.fill({chosen[r.begin + i], chosen[r.begin + i] + 1}, c, out.row_range({i, i + 1}));
-    };
-    return {std::ssize(chosen), x.rows(), fill};
-}
+/// A length, and the rows at its ends in the later and in the earlier component.
+using Link = std::tuple<double, Id, Id>;
 
-LOWDIM_DEFINE Sparse joined_at_closest_points(SparseView graph, Components parts, const Data& x,
-                                              const Metric& metric, const Context& context) {
+/// The shortest link between each two components. These are ranked by falling size, and each pair
+/// is measured from its later one.
+class ComponentLinks {
+public:
+    ComponentLinks(const Components& parts, const Data& x, const Metric& metric,
+                   const Context& context)
+        : x_(x),
+          metric_(metric),
+          count_(parts.count),
+          ranks_(parts.labels),
+          starts_(count_ + 1, 0),
+          links_(count_ * count_, {infinity, 0, 0}) {
+        std::vector<Index> sizes(count_, 0);
+        for (const Id label : parts.labels) ++sizes[label];
+        std::vector<Id> order = identity_order(count_);
+        std::ranges::stable_sort(order, {}, [&](Id part) { return -sizes[part]; });
+        const std::vector<Id> rank_of = inverse_order(order);
+        for (Id& label : ranks_) label = rank_of[label];
+        for (Index rank = 0; rank < count_; ++rank)
+            starts_[rank + 1] = starts_[rank] + sizes[order[rank]];
+        rows_.resize(ranks_.size());
+        std::vector<Index> next = starts_;
+        for (Index i = 0; i < std::ssize(ranks_); ++i) rows_[next[ranks_[i]]++] = i;
+
+        // A smaller component is measured row by row in less time than its index would take.
+        constexpr Index least_indexed = 256;
+        Index first = 0;
+        while (metric.kind != MetricKind::precomputed && first + 1 < count_ &&
+               sizes[order[first]] >= least_indexed)
+            link_by_search(first++, context);
+        if (first + 1 < count_) link_by_all_pairs(first, context);
+    }
+
+    /// The links from a row's component to the earlier ones.
+    std::span<const Link> of(Index row) const {
+        return std::span(links_).subspan(ranks_[row] * count_, ranks_[row]);
+    }
+
+private:
+    std::span<const Index> rows_from(Index rank) const {
+        return std::span(rows_).subspan(starts_[rank]);
+    }
+
+    /// Links one component to all the later ones.
+    void link_by_search(Index rank, const Context& context) {
+        const auto own = rows_from(rank).first(starts_[rank + 1] - starts_[rank]);
+        const auto later = rows_from(rank + 1);
+        const Data queries = x_.select_rows(later);
+        const NeighborIndex index = one_off(x_.select_rows(own), metric_);
+        const Neighbors nearest = nearest_neighbors({index, &queries}, 1, context);
+        for (Index q = 0; q < queries.rows(); ++q) {
+            Link& best = links_[ranks_[later[q]] * count_ + rank];
+            best = std::min(
+                best, {nearest.distances(q, 0), Id(later[q]), Id(own[nearest.indices(q, 0)])});
+        }
+    }
+
+    Pairs distances_between(std::span<const Index> from, std::span<const Index> to,
+                            const Context& context) const {
+        if (metric_.kind != MetricKind::precomputed)
+            return distances(x_.select_rows(from), x_.select_rows(to), metric_, context);
+        const auto fill = [all = given_among(x_), from, to](Range r, Range c, View<double> out) {
+            const auto [low, high] = std::ranges::minmax(to.subspan(c.begin, c.size()));
+            Rows row(1, high + 1 - low);
+            for (Index i = 0; i < r.size(); ++i) {
+                all.fill({from[r.begin + i], from[r.begin + i] + 1}, {low, high + 1}, row);
+                for (Index j = 0; j < c.size(); ++j) out(i, j) = row(0, to[c.begin + j] - low);
+            }
+        };
+        return {std::ssize(from), std::ssize(to), fill};
+    }
+
+    /// Links the components from `first` on among themselves.
+    void link_by_all_pairs(Index first, const Context& context) {
+        const auto from = rows_from(first + 1);
+        // In the order in which a precomputed row is read.
+        std::vector<Index> to(rows_from(first).begin(), rows_from(first).end());
+        std::ranges::sort(to);
+        std::mutex lock;
+        const auto link = [&](Range rows, ConstView strip) {
+            std::vector<Link> own;
+            for (Index r = 0; r < rows.size(); ++r) {
+                const Id i = Id(from[rows.begin + r]);
+                own.assign(ranks_[i], {infinity, 0, 0});
+                for (Index c = 0; c < strip.cols; ++c)
+                    if (const Id rank = ranks_[to[c]];
+                        rank < ranks_[i] && strip(r, c) < std::get<0>(own[rank]))
+                        own[rank] = {strip(r, c), i, Id(to[c])};
+                const std::scoped_lock guard(lock);
+                Link* const best = &links_[ranks_[i] * count_];
+                for (Index rank = first; rank < ranks_[i]; ++rank)
+                    best[rank] = std::min(best[rank], own[rank]);
+            }
+        };
+        for_each_strip(distances_between(from, to, context), context, link);
+    }
+
+    const Data& x_;
+    const Metric& metric_;
+    Index count_;
+    std::vector<Id> ranks_;             // of each row's component
+    std::vector<Index> starts_, rows_;  // the rows, one component after another
+    std::vector<Link> links_;
+};
+
+LOWDIM_DEFINE Sparse joined_at_closest_points(SparseView graph, const Components& parts,
+                                              const Data& x, const Metric& metric,
+                                              const Context& context) {
     require_memory(60 * square(double(parts.count)),
                    message("Joining ", parts.count, " components"),
                    "Use more neighbours or a larger radius.");
-    // A pair is measured from its later component, so the largest is made the first.
-    std::vector<Index> sizes(parts.count, 0);
-    std::vector<Index> outside;
-    for (const Id label : parts.labels) ++sizes[label];
-    const Id largest = Id(std::ranges::max_element(sizes) - sizes.begin());
-    for (Index i = 0; Id& label : parts.labels) {
-        label = label == largest ? 0 : label + (label < largest);
-        if (label > 0) outside.push_back(i);
-        ++i;
-    }
-    using Link = std::tuple<double, Id, Id>;
-    std::vector<Link> links(parts.count * parts.count, {infinity, 0, 0});
-    std::mutex lock;
-    for_each_strip(distances_from(x, outside, metric, context), context,
-                   [&](Range rows, ConstView strip) {
-                       std::vector<Link> own;
-                       for (Index r = 0; r < rows.size(); ++r) {
-                           const Id i = Id(outside[rows.begin + r]);
-                           own.assign(parts.labels[i], {infinity, 0, 0});
-                           for (Id j = 0; j < strip.cols; ++j)
-                               if (const Id part = parts.labels[j];
-                                   part < parts.labels[i] && strip(r, j) < std::get<0>(own[part]))
-                                   own[part] = {strip(r, j), i, j};
-                           const std::scoped_lock guard(lock);
-                           Link* const best = &links[parts.labels[i] * parts.count];
-                           for (std::size_t part = 0; part < own.size(); ++part)
-                               best[part] = std::min(best[part], own[part]);
-                       }
-                   });
+    const ComponentLinks links(parts, x, metric, context);
     Sparse joined{graph.cols};
     for (Id i = 0; i < graph.rows; ++i) {
         for (Index e = graph.starts[i]; e < graph.starts[i + 1]; ++e)
             joined.add(graph.indices[e], graph.values[e]);
-        for (const auto& [length, from, to] :
-             std::span(&links[parts.labels[i] * parts.count], parts.labels[i]))
+        for (const auto& [length, from, to] : links.of(i))
             if (from == i) joined.add(to, length);
         joined.end_row();
     }

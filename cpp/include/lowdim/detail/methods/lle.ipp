@@ -140,7 +140,7 @@ LOWDIM_DEFINE Rows LleModel::transform(const Data& x, const Context& context) co
     const auto place = [&](Range rows, Patch& patch) {
         for (Index i = rows.begin; i < rows.end; ++i) {
             patch.load(index.rows(), {&neighbors(i, 0), std::size_t(neighbors.cols())},
-                       x.row(i, patch.origin_scratch));
+                       RowOf{x, i});
             const Vector weights = patch.weights(options.reg);
             for (Index j = 0; j < weights.size(); ++j)
                 places.row(i) += weights[j] * embedding.row(neighbors(i, j));

@@ -18,20 +18,23 @@ inline constexpr double patch_rounding = 1e-14;
 /// Per neighbour: a ridge that outweighs the rounding, so that the Cholesky factor exists.
 inline constexpr double least_ridge = 16 * epsilon;
 
+struct RowOf {
+    const Data& rows;
+    Index index;
+};
+
 /// The geometry of one neighbourhood. One object serves a thread for many of them.
 class Patch {
 public:
     /// The Gram matrix of the offsets from `origin` to the given rows, scaled to a trace of 1 (or
     /// 0). Without an origin, the offsets are from their own mean. A missing value takes the mean
     /// of its column in the patch.
-    void load(const Data& x, std::span<const Id> ids, const double* origin) {
+    void load(const Data& x, std::span<const Id> ids, std::optional<RowOf> origin) {
         const Index k = std::ssize(ids);
-        const Index d = x.cols();
-        offsets_.resize(k, d);
-        const double* const pivot = origin ? origin : x.row(ids[0], pivot_);
-        for (Index j = 0; j < k; ++j)
-            x.read({ids[j], ids[j] + 1}, Range{0, d}, View<double>(offsets_).row_range({j, j + 1}),
-                   pivot);
+        if (x.sparse())
+            load_used_columns(x, ids, origin);
+        else
+            load_all_columns(x, ids, origin);
         if (offsets_.hasNaN()) fill_gaps(offsets_);
         if (!origin) offsets_.rowwise() -= offsets_.colwise().mean().eval();
         gram_.resize(k, k);
@@ -53,9 +56,51 @@ public:
         return eigen_.compute((gram_.array() + lift / double(gram_.rows())).matrix());
     }
 
-    Buffer<double> origin_scratch;
-
 private:
+    void load_all_columns(const Data& x, std::span<const Id> ids, std::optional<RowOf> origin) {
+        offsets_.resize(std::ssize(ids), x.cols());
+        const double* const pivot =
+            origin ? origin->rows.row(origin->index, pivot_) : x.row(ids[0], pivot_);
+        for (Index j = 0; j < std::ssize(ids); ++j)
+            x.read({ids[j], ids[j] + 1}, Range{0, x.cols()},
+                   View<double>(offsets_).row_range({j, j + 1}), pivot);
+    }
+
+    /// A column that is zero throughout the patch adds nothing to its Gram matrix.
+    void load_used_columns(const Data& x, std::span<const Id> ids, std::optional<RowOf> origin) {
+        const RowOf pivot = origin.value_or(RowOf{x, ids[0]});
+        slots_.resize(x.cols(), -1);
+        used_.clear();
+        const auto use = [&](Id column, double) {
+            if (slots_[column] >= 0) return;
+            slots_[column] = Id(used_.size());
+            used_.push_back(column);
+        };
+        for_each_entry(pivot, use);
+        for (const Id id : ids) for_each_entry({x, id}, use);
+        offsets_.setZero(std::ssize(ids), std::ssize(used_));
+        for (Index j = 0; j < std::ssize(ids); ++j) {
+            for_each_entry({x, ids[j]},
+                           [&](Id c, double value) { offsets_(j, slots_[c]) = value; });
+        }
+        for_each_entry(pivot,
+                       [&](Id c, double value) { offsets_.col(slots_[c]).array() -= value; });
+        for (const Id column : used_) slots_[column] = -1;
+    }
+
+    template <class Visit>
+    void for_each_entry(RowOf row, Visit&& visit) {
+        if (const SparseView* s = row.rows.sparse()) {
+            for (Index e = s->starts[row.index]; e < s->starts[row.index + 1]; ++e)
+                visit(s->indices[e], s->values[e]);
+            return;
+        }
+        const double* const values = row.rows.row(row.index, pivot_);
+        for (Id c = 0; c < row.rows.cols(); ++c)
+            if (values[c] != 0) visit(c, values[c]);
+    }
+
+    std::vector<Id> slots_, used_;  // each column's place among those in use, and the reverse
     Buffer<double> pivot_;
     Rows offsets_;
     Columns gram_;
@@ -89,7 +134,7 @@ inline void add_reconstruction(Sparse& rows, Index i, std::span<const Id> ids,
 inline Sparse standard_constraints(const Data& x, SparseView neighbors, double reg,
                                    const Context& context) {
     return collect_constraints(x.rows(), context, [&](Index i, Patch& patch, Sparse& rows) {
-        patch.load(x, neighbors.columns(i), x.row(i, patch.origin_scratch));
+        patch.load(x, neighbors.columns(i), RowOf{x, i});
         add_reconstruction(rows, i, neighbors.columns(i), patch.weights(reg));
     });
 }
@@ -111,7 +156,7 @@ inline Sparse modified_constraints(const Data& x, SparseView neighbors, Index di
             for (Index i = points.begin; i < points.end; ++i) {
                 const Index k = neighbors.entries(i);
                 const Index rank = std::min(k, x.cols());
-                patch.load(x, neighbors.columns(i), x.row(i, patch.origin_scratch));
+                patch.load(x, neighbors.columns(i), RowOf{x, i});
                 const auto& eigen = patch.spectrum();
                 locals[i] = {patch.weights(reg), Vector(k), eigen.eigenvectors().transpose()};
                 Vector values =
@@ -157,7 +202,7 @@ inline Sparse tangent_constraints(const Data& x, SparseView neighbors, Index dim
         const auto others = neighbors.columns(i);
         std::vector<Id> ids(others.begin(), others.end());
         if (!is_neighbor[i]) ids.push_back(Id(i));
-        patch.load(x, ids, nullptr);
+        patch.load(x, ids, {});
         const auto& eigen = patch.spectrum(2);  // which makes the constant the last eigenvector
         const Index k = std::ssize(ids);
         for (Index c = 0;
