@@ -14,7 +14,8 @@ from sklearn.base import clone
 FOLDER = ROOT / "tests" / "pickles"
 MODELS = ESTIMATORS | {
     "pre-images": lowdim.KernelPCA(2, kernel="poly", fit_inverse_transform=True),
-    "foreign metric": lowdim.Isomap(metric="seuclidean", n_neighbors=12),
+    "scaled metric": lowdim.Isomap(metric="seuclidean", n_neighbors=12),
+    "python metric": lowdim.Isomap(metric="nan_euclidean", n_neighbors=12),
     "nystrom": lowdim.KernelPCA(2, kernel="rbf", n_landmarks=12, fit_inverse_transform=True),
     "landmark mds": lowdim.MDS(n_landmarks=12),
     "borrowed rows": lowdim.KernelPCA(2, copy_X=False),

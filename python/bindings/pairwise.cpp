@@ -10,7 +10,7 @@ static void bind_metric(py::module_& m) {
     using Self = Metric;
     bind_record<Self>(m, "Metric",
                       {LOWDIM_FIELD(kind), LOWDIM_FIELD(p), LOWDIM_FIELD(function),
-                       LOWDIM_FIELD(takes_nan), LOWDIM_FIELD(whole_blocks)});
+                       LOWDIM_FIELD(takes_nan), LOWDIM_FIELD(whole_blocks), LOWDIM_FIELD(scales)});
 }
 
 static void bind_kernel(py::module_& m) {
@@ -36,7 +36,19 @@ void bind_pairwise(py::module_& m) {
                            {"cosine", MetricKind::cosine},
                            {"correlation", MetricKind::correlation},
                            {"precomputed", MetricKind::precomputed},
-                           {"custom", MetricKind::custom}};
+                           {"custom", MetricKind::custom},
+                           {"haversine", MetricKind::haversine},
+                           {"seuclidean", MetricKind::seuclidean},
+                           {"mahalanobis", MetricKind::mahalanobis},
+                           {"braycurtis", MetricKind::braycurtis},
+                           {"canberra", MetricKind::canberra},
+                           {"hamming", MetricKind::hamming},
+                           {"jaccard", MetricKind::jaccard},
+                           {"dice", MetricKind::dice},
+                           {"rogerstanimoto", MetricKind::rogerstanimoto},
+                           {"russellrao", MetricKind::russellrao},
+                           {"sokalsneath", MetricKind::sokalsneath},
+                           {"yule", MetricKind::yule}};
     choices<KernelKind> = {{"linear", KernelKind::linear},
                            {"poly", KernelKind::poly},
                            {"rbf", KernelKind::rbf},

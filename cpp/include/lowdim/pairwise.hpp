@@ -19,6 +19,20 @@ enum class MetricKind {
     correlation,  ///< The cosine distance of rows less their means.
     precomputed,  ///< The input holds distances: entry (i, j) is from row i to training row j.
     custom,
+    haversine,   ///< The angle between points on a sphere, given as latitude and longitude in
+                 ///< radians.
+    seuclidean,  ///< Euclidean, with each column in units of its standard deviation.
+    mahalanobis,
+    braycurtis,  ///< sum |x - y| / sum |x + y|
+    canberra,    ///< sum |x - y| / (|x| + |y|)
+    hamming,     ///< The share of the columns that differ.
+    // The rest compare the sets of columns that are not zero.
+    jaccard,
+    dice,
+    rogerstanimoto,
+    russellrao,
+    sokalsneath,
+    yule,
 };
 
 struct Metric {
@@ -30,6 +44,9 @@ struct Metric {
     /// Whether a call of `function` costs more than a few pairs do. It then gets whole blocks, in
     /// which a pair may stand twice and a row may meet itself.
     bool whole_blocks = false;
+    /// What `seuclidean` needs: a row with the columns' variances, of which an infinite one leaves
+    /// its column out. And what `mahalanobis` needs: the inverse of their covariance.
+    std::optional<OwnedData> scales = {};
 
     /// The kind, with the Minkowski exponents that have faster kernels replaced by those.
     MetricKind resolved() const;

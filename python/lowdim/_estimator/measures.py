@@ -9,12 +9,12 @@ from sklearn.gaussian_process.kernels import Kernel as GaussianProcessKernel
 from .._runtime.dispatch import core
 from .._runtime.progress import running
 from . import dask_summary
-from .input import as_matrix, is_dask
+from .input import as_matrix, is_dask, own_copy
 from .pair_values import BOOLEAN_METRICS, PairValues
 from .rules import FINITE, FUNCTION, KEYWORDS, NONE, POSITIVE, at_least, between, one_of
 from .types import Array, Fields, Matrix, Measure
 
-_ALIASES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan"}
+_ALIASES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan", "matching": "hamming"}
 _NATIVE = (
     "euclidean",
     "sqeuclidean",
@@ -23,19 +23,16 @@ _NATIVE = (
     "minkowski",
     "cosine",
     "correlation",
-)
-_FOREIGN = (
+    "haversine",
     "braycurtis",
     "canberra",
     "hamming",
-    "haversine",
-    "mahalanobis",
-    "matching",
-    "nan_euclidean",
-    "seuclidean",
+    *BOOLEAN_METRICS,
 )
+#: The keyword of the metrics that have scales.
+_SCALES = {"seuclidean": "V", "mahalanobis": "VI"}
 
-METRIC = one_of(*_NATIVE, *_ALIASES, "precomputed", *BOOLEAN_METRICS, *_FOREIGN) | FUNCTION
+METRIC = one_of(*_NATIVE, *_SCALES, *_ALIASES, "nan_euclidean", "precomputed") | FUNCTION
 KERNEL_RULES = {
     "kernel": one_of("linear", "poly", "rbf", "laplacian", "sigmoid", "cosine", "precomputed")
     | FUNCTION,
@@ -67,6 +64,9 @@ def describe_metric(
         params["V"] = _column_scales(X)
     if name == "mahalanobis" and "VI" not in params:
         params["VI"] = _inverse_covariance(X, params.pop("V", None))
+    if name in _SCALES and params.keys() == {_SCALES[name]}:
+        scales = as_matrix(np.atleast_2d(params[_SCALES[name]]), _SCALES[name])
+        return core.Metric(kind=name, scales=own_copy(scales))
     return core.Metric(
         kind="custom",
         function=PairValues(name, params),
@@ -79,6 +79,8 @@ def metric_parameters(metric: core.Metric) -> Fields:
     """The reverse of `describe_metric`: an estimator's `metric` and `metric_params`."""
     if isinstance(function := metric.function, PairValues):
         return {"metric": function.measure, "metric_params": function.keywords}
+    if metric.scales is not None:
+        return {"metric": metric.kind, "metric_params": {_SCALES[metric.kind]: metric.scales}}
     return {
         "metric": metric.kind,
         "metric_params": {"p": metric.p} if metric.kind == "minkowski" else None,

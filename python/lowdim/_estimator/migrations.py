@@ -48,6 +48,16 @@ def to_format_3(state: Fields) -> Fields:
     return state
 
 
+def to_format_4(state: Fields) -> Fields:
+    """Metrics gain their `scales`. One that ran in Python goes on doing so, with the same bits."""
+    is_record = state.get(KIND) == "Metric"
+    migrated = {
+        name: to_format_4(value) if isinstance(value, dict) and KIND in value else value
+        for name, value in state.items()
+    }
+    return migrated | {"scales": None} if is_record else migrated
+
+
 def _record(record: str, **fields: Any) -> Fields:
     return {KIND: record} | fields
 

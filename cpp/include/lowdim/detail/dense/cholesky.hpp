@@ -18,6 +18,10 @@ void solve_rows(ConstView l, View<double> b, bool transposed = false);
 /// Overwrites the lower triangle of `a` with L. False if `a` is not positive definite.
 [[nodiscard]] bool cholesky(Rows& a, const Context& context);
 
+/// F with F^T F = A and a row per unit of rank, for a positive semi-definite A with both its
+/// triangles. Each column keeps its own accuracy, whatever the others' scales.
+Rows pivoted_cholesky(const Rows& a, const Context& context);
+
 /// Overwrites `b` with the solution of L L^T x = b.
 void cholesky_solve(ConstView l, View<double> b, const Context& context);
 

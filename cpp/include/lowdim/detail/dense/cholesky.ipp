@@ -68,6 +68,35 @@ LOWDIM_DEFINE bool cholesky(Rows& a, const Context& context) {
     return true;
 }
 
+LOWDIM_DEFINE Rows pivoted_cholesky(const Rows& a, const Context& context) {
+    const Index n = a.rows();
+    // What the earlier rows leave of a diagonal entry errs by a rounding for each.
+    const double rounding = double(n) * epsilon;
+    Rows factor = zeros<Rows>(n, n);
+    Vector left = a.diagonal();
+    Index rank = 0;
+    for (; rank < n; ++rank) {
+        context.poll();
+        Index pivot = 0;
+        for (Index j = 0; j < n; ++j) {
+            if (left[j] <= rounding * std::abs(a(j, j))) left[j] = 0;
+            if (left[j] > left[pivot]) pivot = j;
+        }
+        if (left[pivot] == 0) break;
+        auto row = factor.row(rank);
+        row = a.row(pivot);
+        for (Index p = 0; p < rank; ++p) row -= factor(p, pivot) * factor.row(p);
+        const double root = std::sqrt(left[pivot]);
+        // Rounding in a column that is used up would be magnified by a small root.
+        for (Index j = 0; j < n; ++j) {
+            row[j] = left[j] > 0 ? row[j] / root : 0;
+            left[j] -= square(row[j]);
+        }
+        left[pivot] = 0;
+    }
+    return factor.topRows(rank);
+}
+
 LOWDIM_DEFINE void cholesky_solve(ConstView l, View<double> b, const Context& context) {
     const Index n = l.rows;
     const Index panels = ceil_div(n, cholesky_panel);

@@ -12,7 +12,7 @@ struct ApproximateNeighbors : Neighbors {
 };
 
 /// Each row's `k` nearest other rows, aiming to find 97% of the true ones. The search is exact
-/// where that is as fast, and for metrics other than the Euclidean, cosine and correlation ones.
+/// where that is as fast, and for metrics that have no Euclidean form.
 ApproximateNeighbors approximate_neighbors(const NeighborIndex& index, Index k,
                                            const Context& context);
 

@@ -113,16 +113,16 @@ LOWDIM_DEFINE ApproximateNeighbors approximate_neighbors(const NeighborIndex& in
     };
     const Data& x = index.rows();
     const MetricKind kind = index.metric().resolved();
-    const bool angular = is_angular(index.metric());
-    if (!(angular || kind == MetricKind::euclidean || kind == MetricKind::sqeuclidean) ||
+    const bool by_images = has_euclidean_form(index.metric());
+    if (!(by_images || kind == MetricKind::euclidean || kind == MetricKind::sqeuclidean) ||
         x.cols() <= tree_dimensions || x.rows() < 2 * sample_size + rows_per_neighbor * k ||
         both_very_sparse(x, x, sparse_for_searches))
         return exact_search();
     check_neighborhood({index}, {.k = k}, true);
     const Context phase = context.phase("neighbors");
-    const auto directions = angular ? directions_of(index, phase) : nullptr;
-    if (angular && !directions->unit.is_zero.isZero()) return exact_search();
-    const NeighborIndex& euclidean = angular ? directions->index : index;
+    const auto images = by_images ? images_of(index, phase) : nullptr;
+    if (images && !images->unit.is_zero.isZero()) return exact_search();
+    const NeighborIndex& euclidean = images ? images->index : index;
 
     // Alternate rows of the sample set the number of probes, and check the outcome.
     const std::vector<Index> sample = sample_indices(x.rows(), 2 * sample_size, 0);
@@ -158,7 +158,9 @@ LOWDIM_DEFINE ApproximateNeighbors approximate_neighbors(const NeighborIndex& in
     // The exact search's root: Eigen 3.4's differs from it under AVX-512.
     if (kind == MetricKind::euclidean)
         result.distances = result.distances.unaryExpr([](double d) { return std::sqrt(d); });
-    if (angular) result.distances /= 2;
+    if (images)
+        result.distances =
+            result.distances.unaryExpr([&](double d) { return images->form.distance(d); });
     return result;
 }
 

@@ -7,17 +7,6 @@
 
 namespace lowdim::detail {
 
-/// The medians of a sample: unlike the mean, outliers cannot drag them away from the bulk.
-inline Vector typical_row(const Data& x) {
-    constexpr Index sample_size = 63;
-    Columns sample =
-        x.select_rows(sample_indices(x.rows(), std::min(sample_size, x.rows()), 0)).dense();
-    const Index count = sample.rows();
-    for (auto column : sample.colwise())
-        std::nth_element(column.data(), column.data() + count / 2, column.data() + count);
-    return sample.row(count / 2);
-}
-
 /// The training rows as blocks, and the origin and the unit that queries must share with them.
 struct TrainingBlocks {
     Vector centre;

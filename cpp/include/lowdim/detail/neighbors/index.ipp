@@ -13,12 +13,12 @@ LOWDIM_DEFINE NeighborIndex one_off(const Data& x, const Metric& metric) {
     return index;
 }
 
-LOWDIM_DEFINE std::shared_ptr<const Directions> directions_of(const NeighborIndex& index,
-                                                              const Context& context) {
-    return index.parts().directions.get(0, [&] {
-        const UnitRows unit =
-            unit_rows(index.rows(), index.metric().kind == MetricKind::correlation, context);
-        return Directions{unit, NeighborIndex(unit.rows, {MetricKind::sqeuclidean})};
+LOWDIM_DEFINE std::shared_ptr<const Images> images_of(const NeighborIndex& index,
+                                                      const Context& context) {
+    return index.parts().images.get(0, [&] {
+        const EuclideanForm form(index.rows(), index.metric(), context);
+        const UnitRows unit = form.image(index.rows(), context);
+        return Images{form, unit, NeighborIndex(unit.rows, {MetricKind::sqeuclidean})};
     });
 }
 
@@ -45,13 +45,12 @@ LOWDIM_DEFINE Search checked_search(const NeighborIndex& index, const Data& quer
 }
 
 LOWDIM_DEFINE Pairs all_distances(const Search& search, const Context& context) {
-    if (!is_angular(search.metric()))
+    if (!has_euclidean_form(search.metric()))
         return distances(search.sought(), search.training(), search.metric(), context);
-    const auto directions = directions_of(search.index, context);
-    const bool centre = search.metric().kind == MetricKind::correlation;
-    return cosine_distances(
-        search.is_self() ? directions->unit : unit_rows(search.sought(), centre, context),
-        directions->unit);
+    const auto images = images_of(search.index, context);
+    return images->form.distances(
+        search.is_self() ? images->unit : images->form.image(search.sought(), context),
+        images->unit);
 }
 
 LOWDIM_DEFINE std::vector<Id> matching_rows(const Search& search, const Context& context) {

@@ -9,7 +9,7 @@ namespace lowdim::detail {
 
 /// None of these may point into the rows, which `NeighborIndex` can exchange for a copy.
 struct IndexParts {
-    Cache checked, tree, blocks, directions, matcher;
+    Cache checked, tree, blocks, images, matcher;
     /// Whether the index is dropped after one search, so that building must pay at once.
     bool serves_once = false;
 };
@@ -17,17 +17,14 @@ struct IndexParts {
 /// An index for a single search, over rows that stay the caller's.
 NeighborIndex one_off(const Data& x, const Metric& metric = {});
 
-/// Under the cosine and the correlation: the rows at unit length, and their Euclidean index.
-struct Directions {
+/// Under a metric with a Euclidean form: the images of the rows, and their own index.
+struct Images {
+    EuclideanForm form;
     UnitRows unit;
     NeighborIndex index;
 };
 
-inline bool is_angular(const Metric& metric) {
-    return metric.kind == MetricKind::cosine || metric.kind == MetricKind::correlation;
-}
-
-std::shared_ptr<const Directions> directions_of(const NeighborIndex& index, const Context& context);
+std::shared_ptr<const Images> images_of(const NeighborIndex& index, const Context& context);
 
 /// For work that meets each pair more than once: an index of a function's stored distances. Any
 /// other metric, or rows too many to store their distances, give `index` itself.

@@ -68,11 +68,10 @@ public:
         found.clear();
         for (Id node = 0; node < std::ssize(tree_.nodes());) {
             Doubles sum = 0.0;
-            for (Index c = 0; c < dims_; ++c)
-                sum = rule.step(
-                    sum,
-                    std::max({low_(node, c) - high_(own, c), low_(own, c) - high_(node, c), 0.0}),
-                    0.0);
+            for (Index c = 0; c < dims_; ++c) {
+                const double nearest = std::clamp(low_(node, c), low_(own, c), high_(own, c));
+                sum = rule.step(sum, nearest, std::clamp(nearest, low_(node, c), high_(node, c)));
+            }
             const bool within = sum.first() <= limit;
             if (within && tree_.is_leaf(node)) found.push_back(node);
             node = within ? node + 1 : tree_.nodes()[node].next;

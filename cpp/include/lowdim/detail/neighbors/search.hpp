@@ -7,9 +7,8 @@ namespace lowdim::detail {
 
 /// Past this many columns a k-d tree prunes too little to beat matrix products.
 inline constexpr Index tree_dimensions = 8;
-
-/// A squared radius that loses no row to the rounding of a root.
-inline double squared_radius(double radius) { return square(radius) * (1 + 4 * epsilon); }
+/// The same for the metrics whose other way is to measure every pair.
+inline constexpr Index tree_dimensions_without_products = 16;
 
 /// As `find_neighbors`, by squared Euclidean distance whatever the index's metric.
 void search_squared(const Search& search, Neighborhood wanted, const NeighborSink& sink,

@@ -3,10 +3,9 @@
 
 #include <atomic>
 
-#include "lowdim/detail/neighbors/kd_tree.hpp"
 #include "lowdim/detail/neighbors/search.hpp"
 #include "lowdim/detail/neighbors/tiled_search.hpp"
-#include "lowdim/detail/pairwise/difference_rules.hpp"
+#include "lowdim/detail/neighbors/tree_search.hpp"
 #include "lowdim/detail/support/matching.hpp"
 
 namespace lowdim::detail {
@@ -70,55 +69,6 @@ inline void search_stored(const Search& search, Neighborhood wanted, const Neigh
                                });
 }
 
-template <class Found, class Rule, class Wanted>
-void search_tree(const Search& search, Rule rule, Wanted wanted, const NeighborSink& sink,
-                 const Context& context) {
-    const auto kept =
-        search.index.parts().tree.get(0, [&] { return KdTree(search.training(), context); });
-    const KdTree& tree = *kept;
-    parallel_ranges<Found>(context.main_loop(), search.sought().rows(), 4 * KdTree::leaf_size,
-                           [&](Range part, Found& found) {
-                               Buffer<double> scratch;
-                               std::vector<Id> leaves;
-                               for (Index i = part.begin; i < part.end; ++i) {
-                                   const Id row = search.is_self() ? tree.order()[i] : Id(i);
-                                   const double* const query = search.sought().row(row, scratch);
-                                   found.reset(wanted);
-                                   // Within a fixed radius, the points of a leaf can share one walk
-                                   // through the tree.
-                                   if (const double radius = found.worst().distance;
-                                       search.is_self() && radius < infinity) {
-                                       if (i % KdTree::leaf_size == 0)
-                                           tree.leaves_within(i, radius, rule, leaves);
-                                       tree.search_leaves(query, row, rule, found, leaves);
-                                   } else {
-                                       tree.search(query, search.is_self() ? row : -1, rule, found);
-                                   }
-                                   sink(row, found.result());
-                               }
-                           });
-}
-
-template <class Rule>
-void search_tree(const Search& search, Rule rule, Neighborhood wanted, const NeighborSink& sink,
-                 const Context& context) {
-    // Past this, keeping a list in order costs more than selecting from a pile.
-    constexpr Index longest_insertion = 128;
-    if (wanted.k <= longest_insertion && wanted.radius == infinity)
-        return search_tree<NearestSet>(search, rule, wanted.k, sink, context);
-    search_tree<Collector>(search, rule, wanted, sink, context);
-}
-
-/// A sink for squared Euclidean distances, which passes on those that `convert` keeps in reach.
-template <class Convert>
-NeighborSink converting(const NeighborSink& sink, double radius, Convert convert) {
-    return [&sink, radius, convert](Index row, std::vector<Candidate> found) {
-        for (Candidate& candidate : found) candidate.distance = convert(candidate.distance);
-        while (!found.empty() && found.back().distance > radius) found.pop_back();
-        sink(row, found);
-    };
-}
-
 LOWDIM_DEFINE void search_squared(const Search& search, Neighborhood wanted,
                                   const NeighborSink& sink, const Context& context) {
     const Data& x = search.training();
@@ -133,17 +83,18 @@ LOWDIM_DEFINE void search_squared(const Search& search, Neighborhood wanted,
     search_pairs(squared_distances(search.sought(), x), search.is_self(), wanted, sink, context);
 }
 
-/// For unit rows 1 - cos = |a - b|^2 / 2. False if a row has no direction, so that this fails.
-[[nodiscard]] inline bool search_directions(const Search& search, Neighborhood wanted,
-                                            const NeighborSink& sink, const Context& context) {
-    const auto training = directions_of(search.index, context);
-    const bool centre = search.metric().kind == MetricKind::correlation;
+/// For a metric with a Euclidean form. False if a row has no direction, and so no image.
+[[nodiscard]] inline bool search_images(const Search& search, Neighborhood wanted,
+                                        const NeighborSink& sink, const Context& context) {
+    const auto training = images_of(search.index, context);
+    const EuclideanForm& form = training->form;
     const UnitRows queries =
-        search.is_self() ? training->unit : unit_rows(search.sought(), centre, context);
+        search.is_self() ? training->unit : form.image(search.sought(), context);
     if (!training->unit.is_zero.isZero() || !queries.is_zero.isZero()) return false;
-    const auto halved = [](double squared) { return squared / 2; };
+    const auto distance = [&form](double squared) { return form.distance(squared); };
     search_squared({training->index, search.is_self() ? nullptr : &queries.rows},
-                   {wanted.k, 2 * wanted.radius}, converting(sink, wanted.radius, halved), context);
+                   {wanted.k, form.reach(wanted.radius)}, converting(sink, wanted.radius, distance),
+                   context);
     return true;
 }
 
@@ -170,11 +121,11 @@ LOWDIM_DEFINE void find_neighbors(const Search& search, Neighborhood wanted,
         if (kind == MetricKind::euclidean)
             return search_squared(search, {wanted.k, squared_radius(wanted.radius)},
                                   converting(sink, wanted.radius, root), context);
-        if (kind == MetricKind::manhattan && x.cols() <= tree_dimensions)
-            return search_tree(search, AbsoluteRule(), wanted, sink, context);
-        if (kind == MetricKind::chebyshev && x.cols() <= tree_dimensions)
-            return search_tree(search, LargestRule(), wanted, sink, context);
-        if (is_angular(search.metric()) && search_directions(search, wanted, sink, context)) return;
+        if (has_euclidean_form(search.metric()) && search_images(search, wanted, sink, context))
+            return;
+        if (x.cols() <= tree_dimensions_without_products &&
+            search_tree_by_metric(search, wanted, sink, context))
+            return;
     }
     search_pairs(all_distances(search, context), search.is_self(), wanted, sink, context);
 }

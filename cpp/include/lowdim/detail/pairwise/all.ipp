@@ -1,6 +1,7 @@
 // This layer's definitions.
 #pragma once
 
+#include "lowdim/detail/pairwise/euclidean_form.ipp"
 #include "lowdim/detail/pairwise/kernels.ipp"
 #include "lowdim/detail/pairwise/metrics.ipp"
 #include "lowdim/detail/pairwise/pairs.ipp"

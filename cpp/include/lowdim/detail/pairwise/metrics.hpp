@@ -2,16 +2,13 @@
 // norms, so large offsets and near-duplicates cost no accuracy.
 #pragma once
 
+#include "lowdim/detail/pairwise/euclidean_form.hpp"
 #include "lowdim/detail/pairwise/precomputed.hpp"
-#include "lowdim/detail/pairwise/unit_rows.hpp"
 #include "lowdim/pairwise.hpp"
 
 namespace lowdim::detail {
 
 Pairs squared_distances(const Data& a, const Data& b);
-
-/// For unit vectors 1 - cos = |a - b|^2 / 2, which stays accurate at small angles.
-Pairs cosine_distances(const UnitRows& a, const UnitRows& b);
 
 /// The distances from the rows of `a` to those of `b`. If precomputed, they are `a` itself.
 Pairs distances(const Data& a, const Data& b, const Metric& metric, const Context& context);

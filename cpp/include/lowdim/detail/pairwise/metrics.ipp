@@ -5,7 +5,7 @@
 #include "lowdim/detail/pairwise/difference_rules.hpp"
 #include "lowdim/detail/pairwise/function_pairs.hpp"
 #include "lowdim/detail/pairwise/metrics.hpp"
-#include "lowdim/detail/pairwise/sparse_pairs.hpp"
+#include "lowdim/detail/pairwise/set_pairs.hpp"
 #include "lowdim/detail/support/matching.hpp"
 
 namespace lowdim {
@@ -23,28 +23,34 @@ inline Pairs largest_differences(const Data& a, const Data& b) {
                                                      : accumulated_pairs(a, b, LargestRule());
 }
 
-/// Each pair is scaled by its largest difference, so that no exponent overflows.
-inline Pairs minkowski_pairs(const Data& a, const Data& b, double p) {
-    const int whole = p == std::floor(p) && p <= highest_whole_power ? int(p) : 0;
-    Pairs largest = largest_differences(a, b);
+inline Pairs minkowski_pairs(const Data& a, const Data& b, PowerRule rule) {
     constexpr double whole_power_cost = 40;
     constexpr double real_power_cost = 300;
-    largest.cost = (whole ? whole_power_cost : real_power_cost) * double(a.cols());
-    return largest.then([a, b, p, whole](Range r, Range c, View<double> out) {
+    const auto fill = [a, b, rule](Range r, Range c, View<double> out) {
         Buffer<double> left, right;
         const ConstView x = a.block(r, {0, a.cols()}, left);
         const ConstView y = b.block(c, {0, a.cols()}, right);
-        Vector gaps = Vector::Zero(round_up(a.cols(), Doubles::size));
+        Vector gaps;
+        for (Index i = 0; i < out.rows; ++i)
+            for (Index j = 0; j < out.cols; ++j)
+                out(i, j) = rule.distance(x.row(i), y.row(j), x.cols, gaps);
+    };
+    return {a.rows(), b.rows(), fill, true,
+            (rule.whole ? whole_power_cost : real_power_cost) * double(a.cols())};
+}
+
+/// Equal rows are at distance 0, also where the formula gives 0 / 0.
+inline Pairs bray_curtis_pairs(const Data& a, const Data& b) {
+    const Pairs totals = summed_pairs(a, b, AbsoluteSumRule());
+    Pairs differences = summed_pairs(a, b, AbsoluteRule());
+    differences.cost += totals.cost;
+    return differences.then([totals](Range r, Range c, View<double> out) {
+        Rows total(r.size(), c.size());
+        totals.fill(r, c, total);
         for (Index i = 0; i < out.rows; ++i)
             for (Index j = 0; j < out.cols; ++j) {
-                if (out(i, j) == 0) continue;
-                for (Index f = 0; f < x.cols; ++f) gaps[f] = std::abs(x.row(i)[f] - y.row(j)[f]);
-                Doubles sum = 0.0;
-                for (Index f = 0; f < gaps.size(); f += Doubles::size) {
-                    const Doubles share = Doubles::load(&gaps[f]) / out(i, j);
-                    sum += whole ? whole_power(share, whole) : (0.0 < share) & exp(p * log(share));
-                }
-                out(i, j) *= std::pow(sum.sum(), 1 / p);
+                const double difference = out.row(i)[j];
+                out.row(i)[j] = difference / (difference > 0 ? total(i, j) : 1);
             }
     });
 }
@@ -73,15 +79,6 @@ LOWDIM_DEFINE Pairs squared_distances(const Data& a, const Data& b) {
     return summed_pairs(a, b, SquaredRule());
 }
 
-LOWDIM_DEFINE Pairs cosine_distances(const UnitRows& a, const UnitRows& b) {
-    return squared_distances(a.rows, b.rows)
-        .then([left = a.is_zero, right = b.is_zero](Range r, Range c, View<double> out) {
-            for (Index i = 0; i < out.rows; ++i)
-                for (Index j = 0; j < out.cols; ++j)
-                    out(i, j) = left[r.begin + i] + right[c.begin + j] > 0 ? 1 : out(i, j) / 2;
-        });
-}
-
 LOWDIM_DEFINE Pairs distances(const Data& a, const Data& b, const Metric& metric,
                               const Context& context) {
     switch (const MetricKind kind = metric.resolved()) {
@@ -94,13 +91,32 @@ LOWDIM_DEFINE Pairs distances(const Data& a, const Data& b, const Metric& metric
         case MetricKind::chebyshev:
             return largest_differences(a, b);
         case MetricKind::minkowski:
-            return checked(minkowski_pairs(a, b, metric.p), 0, "The Minkowski distance overflows");
+            return checked(minkowski_pairs(a, b, PowerRule(metric.p)), 0,
+                           "The Minkowski distance overflows");
         case MetricKind::cosine:
-        case MetricKind::correlation: {
-            const bool centre = kind == MetricKind::correlation;
-            const UnitRows left = unit_rows(a, centre, context);
-            return cosine_distances(left, &a == &b ? left : unit_rows(b, centre, context));
+        case MetricKind::correlation:
+        case MetricKind::haversine:
+        case MetricKind::seuclidean:
+        case MetricKind::mahalanobis: {
+            const EuclideanForm form(b, metric, context);
+            const UnitRows right = form.image(b, context);
+            return form.distances(&a == &b ? right : form.image(a, context), right);
         }
+        case MetricKind::braycurtis:
+            return checked(bray_curtis_pairs(a, b), 0,
+                           "The Bray-Curtis distance from a row to its negative is infinite");
+        case MetricKind::canberra:
+            return summed_pairs(a, b, CanberraRule());
+        case MetricKind::hamming:
+            return summed_pairs(a, b, MismatchRule())
+                .mapped([all = double(a.cols())](Doubles count) { return count / all; });
+        case MetricKind::jaccard:
+        case MetricKind::dice:
+        case MetricKind::rogerstanimoto:
+        case MetricKind::russellrao:
+        case MetricKind::sokalsneath:
+        case MetricKind::yule:
+            return set_distances(a, b, kind, context);
         case MetricKind::precomputed:
             return given_from(a, b);
         case MetricKind::custom:
