@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "lowdim/detail/support/memory.hpp"
-#include "lowdim/detail/support/simd.hpp"
+#include "lowdim/detail/support/transpose.hpp"
 
 namespace lowdim::detail {
 
@@ -67,6 +67,8 @@ void pack_panel(View<const T> b, T* __restrict panel) {
     if (b.cols == Width && b.col_stride == 1) {
         for (Index p = 0; p < b.rows; ++p)
             std::memcpy(panel + p * Width, b.row(p), Width * sizeof(T));
+    } else if (b.cols == Width && b.row_stride == 1 && Width % Vec<T>::size == 0) {
+        copy_turning(b, View<T>(panel, b.rows, Width, Width));
     } else if (b.cols == Width) {
         for (Index p = 0; p < b.rows; ++p) {
             LOWDIM_UNROLL for (int j = 0; j < Width; ++j) panel[p * Width + j] = b(p, j);

@@ -2,9 +2,53 @@
 #pragma once
 
 #include "lowdim/data.hpp"
+#include "lowdim/detail/support/transpose.hpp"
 
 namespace lowdim {
 namespace detail {
+
+/// `out` has contiguous columns.
+template <class E, class T>
+void read_columns(View<const E> source, View<T> out, const double* shift) {
+    // Each column is a stream too short for the processor to foresee.
+    constexpr Index lookahead = 16;
+    constexpr Index line = 64 / sizeof(E);
+    for (Index j = 0; j < source.cols; ++j) {
+        const E* const from = &source(0, j);
+        T* __restrict to = &out(0, j);
+        const double offset = shift ? shift[j] : 0;
+        if (source.row_stride != 1) {
+            for (Index i = 0; i < source.rows; ++i)
+                to[i] = T(double(from[i * source.row_stride]) - offset);
+            continue;
+        }
+        for (Index i = 0; i < source.rows; i += line)
+            prefetch(from + lookahead * source.col_stride + i);
+        for (Index i = 0; i < source.rows; ++i) to[i] = T(double(from[i]) - offset);
+    }
+}
+
+/// For any layouts, in blocks that keep the strided side of the copy in the first-level cache.
+template <class E, class T>
+void read_run(View<const E> source, View<T> out, const double* shift) {
+    constexpr Index height = 64;
+    constexpr Index width = 32;
+    T staged[height * width];
+    for (Index across = 0; across < ceil_div(source.cols, width); ++across)
+        for (Index down = 0; down < ceil_div(source.rows, height); ++down) {
+            const Range rows = piece(down, height, source.rows);
+            const Range cols = piece(across, width, source.cols);
+            const View<T> to = out.block(rows, cols);
+            const bool is_direct = to.row_stride == 1;
+            const View<T> columns = is_direct ? to : View<T>(staged, to.rows, to.cols, 1, height);
+            read_columns(source.block(rows, cols), columns, shift ? shift + cols.begin : nullptr);
+            if (is_direct) continue;
+            if (to.col_stride == 1)
+                copy_turning<T>(columns, to);
+            else
+                to.map() = columns.map();
+        }
+}
 
 template <class E, class T>
 void read_from(View<const E> source, Range rows, std::span<const Range> runs, View<T> out,
@@ -23,17 +67,11 @@ void read_from(View<const E> source, Range rows, std::span<const Range> runs, Vi
         }
         return;
     }
-    // Short strips of rows keep the strided side of the copy in the cache.
-    constexpr Index height = 16;
-    for (Index strip = 0; strip < ceil_div(rows.size(), height); ++strip) {
-        const Range part = piece(strip, height, rows.size());
-        Index column = 0;
-        for (const Range run : runs)
-            for (Index j = run.begin; j < run.end; ++j, ++column) {
-                const double offset = shift ? shift[j] : 0;
-                for (Index i = part.begin; i < part.end; ++i)
-                    out(i, column) = T(double(source(rows.begin + i, j)) - offset);
-            }
+    Index column = 0;
+    for (const Range run : runs) {
+        read_run(source.block(rows, run), out.col_range({column, column + run.size()}),
+                 shift ? shift + run.begin : nullptr);
+        column += run.size();
     }
 }
 

@@ -106,6 +106,24 @@ struct Vec {
 using Doubles = Vec<double>;
 using Floats = Vec<float>;
 
+/// Exchanges the lanes of as many vectors as each has lanes.
+template <class T>
+LOWDIM_INLINE void transpose_square(Vec<T> (&square)[Vec<T>::size]) {
+    constexpr int lanes = Vec<T>::size;
+    // GCC notes that a template argument drops the packet's `may_alias`, which is not needed here.
+#ifdef __GNUC__
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wignored-attributes"
+#endif
+    Eigen::internal::PacketBlock<typename Vec<T>::Packet, lanes> block;
+#ifdef __GNUC__
+#pragma GCC diagnostic pop
+#endif
+    LOWDIM_UNROLL for (int l = 0; l < lanes; ++l) block.packet[l] = square[l].packet;
+    Eigen::internal::ptranspose(block);
+    LOWDIM_UNROLL for (int l = 0; l < lanes; ++l) square[l].packet = block.packet[l];
+}
+
 /// Past this exponent the roundings of `whole_power` add up to more than those of `pow`.
 inline constexpr double highest_whole_power = 64;
 
