@@ -1,8 +1,10 @@
 // The definitions for svd.hpp.
 #pragma once
 
+#include "lowdim/detail/dense/bidiagonalize.hpp"
 #include "lowdim/detail/dense/householder.hpp"
 #include "lowdim/detail/dense/svd.hpp"
+#include "lowdim/detail/dense/tridiagonal_eigen.hpp"
 #include "lowdim/detail/support/columns.hpp"
 
 namespace lowdim {
@@ -16,14 +18,34 @@ LOWDIM_DEFINE void fix_signs(Svd& svd) {
     }
 }
 
+/// The rows of `pairs.vectors` from `first` on, in steps of two, as orthonormal columns. The
+/// vectors of sigma and -sigma mix by eps * sigma_1 / sigma, so the halves of small values lose
+/// their orthogonality. Restoring it in descending order moves A by only eps * sigma_1.
+inline Columns orthonormal_half(const Eigenpairs& pairs, Index first, const Context& context) {
+    // Above the first share there is nothing to restore. Below the second, a half can be all zero.
+    constexpr double unmixed = 1.0 / 16;
+    constexpr double independent = 1e-10;
+    const Index n = pairs.vectors.cols();
+    Columns half = std::numbers::sqrt2 * ConstView(&pairs.vectors(first, 0), n, n, 2, 2 * n).map();
+    const auto values = pairs.values.head(n).array();
+    const Index good =
+        values[n - 1] > independent * values[0] ? (values >= unmixed * values[0]).count() : 0;
+    if (good < n) half.rightCols(n - good) = orthonormalized(half.rightCols(n - good), context);
+    return half;
+}
+
+/// For a bidiagonal B, [0 B^T; B 0] is tridiagonal once v and u are interleaved. Its eigenpairs are
+/// +-sigma and (v, +-u).
 LOWDIM_DEFINE Svd square_svd(const Columns& a, const Context& context) {
     const Index n = a.rows();
-    auto augmented = uninitialized<Columns>(2 * n, 2 * n);
-    augmented.setZero();
-    augmented.bottomLeftCorner(n, n) = a;
-    const Eigenpairs pairs = symmetric_eigen(std::move(augmented), n, context);
-    return {orthonormalized(pairs.vectors.bottomRows(n), context), pairs.values.cwiseMax(0.0),
-            orthonormalized(pairs.vectors.topRows(n), context)};
+    const double scale = normalizing_scale(a.cwiseAbs().maxCoeff());
+    const Bidiagonalization reduced(a * scale, context);
+    const Eigenpairs pairs = tridiagonal_eigen(
+        Vector::Zero(2 * n), reduced.entries(), [n](const Vector&) { return n; }, context);
+    Svd result{orthonormal_half(pairs, 1, context), pairs.values.head(n).cwiseMax(0.0) / scale,
+               orthonormal_half(pairs, 0, context)};
+    reduced.transform_back(result.u, result.v, context);
+    return result;
 }
 
 LOWDIM_DEFINE Svd tall_svd(Columns a, bool full_matrices, const Context& context) {
