@@ -50,6 +50,45 @@ public:
 
     /// `total` is the whole scatter, if the rows hold only a part of it.
     PcaModel fit(const PcaOptions& options, std::optional<double> total = {}) const {
+        if (is_better_by_factor(options)) return fit_by_factor(options, total);
+        return fit_rows(options, total);
+    }
+
+private:
+    /// Whether a few huge columns, such as a timestamp, would spoil many of the covariance's axes,
+    /// each of
+    /// which would then be computed again from the data.
+    bool is_better_by_factor(const PcaOptions& options) const {
+        // Fewer rows are hardly more work than the factor, and a shorter tail is soon refined.
+        constexpr Index rows_per_column = 4;
+        constexpr Index columns_per_small_one = 8;
+        const Index n = m_.cols();
+        const Index k = std::min(options.n_components.value_or(n), n);
+        const bool by_gram =
+            options.solver == PcaSolver::covariance || options.solver == PcaSolver::automatic;
+        if (!by_gram || options.variance_fraction || x_.sparse() || m_.is_transposed() ||
+            m_.rows() < rows_per_column * n)
+            return false;
+        const Eigen::ArrayXd variances = moments_.columns.deviation.array().square();
+        const Index large = (variances >= trusted_when_squared * variances.maxCoeff()).count();
+        if (k <= large || columns_per_small_one * (n - large) < n) return false;
+        // The Krylov route would run twice.
+        return options.solver == PcaSolver::covariance || options.mle ||
+               m_.gram_cost() + symmetric_eigen_cost(n, n) <
+                   2 * krylov_cost({.size = n, .cost = m_.gram_times_cost()}, k);
+    }
+
+    PcaModel fit_by_factor(const PcaOptions& options, std::optional<double> total) const {
+        const Rows kept = graded_factor(m_, passes_over(m_, kept_rounding()), context_);
+        Rows factor =
+            zeros<Rows>(std::max(kept.rows(), options.n_components.value_or(0)), x_.cols());
+        for (Index r = 0; r < kept.rows(); ++r) factor.row(r)(m_.kept_columns()) = kept.row(r);
+        const Data rows = factor;
+        return PcaRoutes(rows, Vector::Zero(x_.cols()), moments_, context_)
+            .fit_rows(options, total);
+    }
+
+    PcaModel fit_rows(const PcaOptions& options, std::optional<double> total) const {
         const auto finish = [&](FoundAxes axes, const PcaOptions& wanted) {
             axes.total = total.value_or(axes.total);
             return fit_from_axes(
@@ -65,7 +104,6 @@ public:
                       {.n_components = fit.components.rows(), .whiten = options.whiten});
     }
 
-private:
     FoundAxes find_axes(const PcaOptions& options) const {
         const Index k = std::min(options.n_components.value_or(m_.cols()), m_.cols());
         if (k == 0)
@@ -119,7 +157,8 @@ private:
             if (auto axes = krylov_axes(passes, k, total, options, {}, budget, context_))
                 return *axes;
         }
-        return axes_by_gram(m_, passes, vector_count(options),
+        const OptionalIndex known = options.n_components ? OptionalIndex(k) : OptionalIndex();
+        return axes_by_gram(m_, passes, vector_count(options), known,
                             try_float_ && (options.variance_fraction || k < m_.cols()), context_);
     }
 
@@ -155,6 +194,19 @@ inline PcaMoments moments_of(const Summary& summary) {
     return {summary.count, {summary.mean, deviation, deviation}, summary.rounding};
 }
 
+/// The lower triangle of the summary's scatter matrix, among the `varying` columns.
+inline Columns varying_scatter(const Summary& summary, const std::vector<Index>& varying,
+                               const Context& context) {
+    const Index n = std::ssize(varying);
+    auto scatter = uninitialized<Columns>(n, n);
+    parallel_ranges(context, n, problems_per_task, [&](Range cols) {
+        for (Index i = cols.begin; i < n; ++i)
+            for (Index j = cols.begin; j < cols.end; ++j)
+                scatter(i, j) = summary.matrix(varying[i], varying[j]);
+    });
+    return scatter;
+}
+
 /// The PCA straight from a scatter matrix, unless it needs values that its eigensolver would lose.
 inline std::optional<PcaModel> pca_from_scatter(const Summary& summary, const PcaMoments& moments,
                                                 const PcaOptions& options, const Context& context) {
@@ -166,14 +218,24 @@ inline std::optional<PcaModel> pca_from_scatter(const Summary& summary, const Pc
         resolved = values[std::min(k, values.size() - 1)] >= resolved_in_scatter * total;
         return resolved ? k : 0;
     };
-    const PrincipalAxes axes{
-        symmetric_eigen(summary.matrix(varying, varying), count, context.phase("eigenvectors")),
-        total};
+    const Context phase = context.phase("eigenvectors");
+    Columns scatter = varying_scatter(summary, varying, phase);
+    // One more value than is kept tells whether the rest are resolved.
+    std::optional<Eigenpairs> pairs =
+        few_eigenpairs(scatter, options.n_components.value_or(scatter.rows()) + 1, phase);
+    if (pairs)
+        pairs->vectors.conservativeResize(Eigen::NoChange, count(pairs->values));
+    else
+        pairs = symmetric_eigen(std::move(scatter), count, phase);
     if (!resolved) return {};
-    return fit_from_axes(in_all_columns(axes, varying, summary.mean.size()), moments, options,
-                         [&](const Rows& found) {
-                             return axes.values.tail(axes.values.size() - found.rows()).sum();
-                         });
+    // A resolved value is far above the rounding of this difference.
+    const double rest = total - pairs->values.head(pairs->vectors.cols()).sum();
+    const bool has_all = pairs->values.size() == std::ssize(varying);
+    return fit_from_axes(
+        in_all_columns({*pairs, total}, varying, summary.mean.size()), moments, options,
+        [&](const Rows& found) {
+            return has_all ? pairs->values.tail(pairs->values.size() - found.rows()).sum() : rest;
+        });
 }
 
 }  // namespace lowdim::detail

@@ -43,9 +43,13 @@ PrincipalAxes axes_by_qr(const TallMatrix& m, const RowPasses& passes, const Vec
                          const Context& context);
 
 /// From S itself: the covariance of tall data, or the Gram matrix of wide data. `count` picks the
-/// number of vectors.
+/// number of vectors, which may be `known` beforehand.
 PrincipalAxes axes_by_gram(const TallMatrix& m, const RowPasses& passes, const VectorCount& count,
-                           bool try_float, const Context& context);
+                           OptionalIndex known, bool try_float, const Context& context);
+
+/// A square F with F^T F = S, in which each column keeps its own accuracy whatever the others'
+/// scales. It takes one pass, and two more for any columns that depend on others.
+Rows graded_factor(const TallMatrix& m, const RowPasses& passes, const Context& context);
 
 /// The `k` best axes within the span of the orthonormal `basis`, each accurate on its own scale.
 Eigenpairs best_axes_within(const RowPasses& m, const Columns& basis, Index k,

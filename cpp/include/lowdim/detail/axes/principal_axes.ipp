@@ -4,6 +4,7 @@
 #include "lowdim/detail/axes/principal_axes.hpp"
 #include "lowdim/detail/dense/householder.hpp"
 #include "lowdim/detail/dense/svd.hpp"
+#include "lowdim/detail/support/random.hpp"
 
 namespace lowdim::detail {
 
@@ -28,20 +29,50 @@ inline Eigenpairs axes_within(const RowPasses& m, const Columns& basis, const Co
     return {factors.values.cwiseAbs2(), product<Columns>(basis, factors.v, context)};
 }
 
-/// Recomputes the pairs after the first `good`. Their vectors lean towards the good ones by the
-/// route's error; the cross terms of S, taken from the data, measure and undo that.
-inline void refine_tail(const RowPasses& m, Eigenpairs& pairs, Index good, const Context& context) {
-    const Index count = pairs.values.size() - good;
-    auto head = pairs.vectors.leftCols(good);
-    Columns tail = pairs.vectors.rightCols(count);
+/// Vectors outside the first `good` lean towards those by the route's error. The cross terms of S,
+/// taken from the data, measure that. Undoes it in `tail`, and returns it.
+inline Rows straighten(const RowPasses& m, const Eigenpairs& pairs, Index good, Columns& tail,
+                       const Context& context) {
+    const auto head = pairs.vectors.leftCols(good);
     Rows lean = product(head.transpose(), m.scatter.apply(tail, context), context);
     for (Index i = 0; i < good; ++i)
         lean.row(i) *= is_rounding(m, pairs, i) ? 0 : 1 / pairs.values[i];
     multiply(head, lean, tail, context, subtract_product);
-    multiply(pairs.vectors.rightCols(count), lean.transpose(), head, context, add_product);
+    return lean;
+}
+
+/// Recomputes the pairs after the first `good`.
+inline void refine_tail(const RowPasses& m, Eigenpairs& pairs, Index good, const Context& context) {
+    const Index count = pairs.values.size() - good;
+    Columns tail = pairs.vectors.rightCols(count);
+    const Rows lean = straighten(m, pairs, good, tail, context);
+    multiply(pairs.vectors.rightCols(count), lean.transpose(), pairs.vectors.leftCols(good),
+             context, add_product);
     const Eigenpairs refined = axes_within(m, tail, context);
     pairs.values.tail(count) = refined.values.cwiseMin(pairs.values[good - 1]);
     pairs.vectors.rightCols(count) = refined.vectors;
+}
+
+/// Whether a long tail of axes holds, in all, less than the rounding of any one, as in data of low
+/// rank. A few random mixes of its vectors measure that total.
+inline bool is_tail_rounding(const RowPasses& m, const PrincipalAxes& axes, Index good,
+                             const Context& context) {
+    // They fall tenfold short of the total less than once in 100,000 times.
+    constexpr Index mixes = 16;
+    constexpr Index shortest_tail = 4 * mixes;
+    const Index n = axes.values.size();
+    // The route's own error is all that such a tail shows.
+    if (n - good < shortest_tail || axes.values[good] > arithmetic_error * axes.total) return false;
+    const auto tail = axes.vectors.rightCols(n - good);
+    Columns mixed = product<Columns>(tail, Random().matrix(n - good, mixes), context);
+    straighten(m, axes, good, mixed, context);
+    // The weights have a variance of 1 / 3.
+    const double total = 3 * m.factor(mixed, context).squaredNorm() / double(mixes);
+    double level = infinity;
+    for (Index i = 0; i < n - good; ++i) level = std::min(level, m.rounding.along(tail.col(i)));
+    // A real direction among the smallest columns would have a lower level than any of these
+    // mixtures.
+    return total <= level * std::min(m.rounding.least_column() * double(n) / axes.total, 1.0);
 }
 
 /// Takes pairs whose last `fresh` came from one SVD, and refines those that it could not resolve,
@@ -143,8 +174,8 @@ LOWDIM_DEFINE PrincipalAxes axes_by_qr(const TallMatrix& m, const RowPasses& pas
 }
 
 LOWDIM_DEFINE PrincipalAxes axes_by_gram(const TallMatrix& m, const RowPasses& passes,
-                                         const VectorCount& count, bool try_float,
-                                         const Context& context) {
+                                         const VectorCount& count, OptionalIndex known,
+                                         bool try_float, const Context& context) {
     const Index n = m.cols();
     require_memory(symmetric_eigen_bytes(n, 0), message("A covariance matrix of order ", n),
                    "Ask for fewer components, with svd_solver='auto'.");
@@ -159,19 +190,53 @@ LOWDIM_DEFINE PrincipalAxes axes_by_gram(const TallMatrix& m, const RowPasses& p
             if (!spoiled) return count(values);
             return in_float ? 0 : n;
         };
-        return PrincipalAxes{
-            symmetric_eigen(std::move(gram), needed, context.phase("eigenvectors")), total};
+        const Context phase = context.phase("eigenvectors");
+        if (const auto pairs = few_eigenpairs(gram, known.value_or(n), phase)) {
+            needed(pairs->values);
+            if (!spoiled || in_float) return PrincipalAxes{*pairs, total};
+        }
+        return PrincipalAxes{symmetric_eigen(std::move(gram), needed, phase), total};
     };
     if (try_float)
         if (PrincipalAxes axes = decompose(float()); !spoiled) return axes;
     PrincipalAxes axes = decompose(double());
     if (spoiled) {
         const Index good = trusted_count(axes.values, trusted_when_squared);
-        refine_tail(passes, axes, good, context.phase("small components"));
-        refine_scales(passes, axes, n - good, context);
+        const Context phase = context.phase("small components");
+        if (is_tail_rounding(passes, axes, good, phase)) {
+            axes.values.tail(n - good).setZero();
+        } else {
+            refine_tail(passes, axes, good, phase);
+            refine_scales(passes, axes, n - good, context);
+        }
         axes.vectors.conservativeResize(Eigen::NoChange, count(axes.values));
     }
     return axes;
+}
+
+/// With D the columns' lengths, each entry of D^-1 S D^-1 errs by eps. From its eigenpairs,
+/// F = sqrt(Lambda) V^T D.
+LOWDIM_DEFINE Rows graded_factor(const TallMatrix& m, const RowPasses& passes,
+                                 const Context& context) {
+    const Index n = m.cols();
+    require_memory(symmetric_eigen_bytes(n, n), message("A covariance matrix of order ", n),
+                   "Ask for fewer components, with svd_solver='arpack'.");
+    Columns gram = m.gram(context.phase("covariance"));
+    const Vector lengths = gram.diagonal().cwiseSqrt();
+    const Vector inverses = (lengths.array() > 0).select(lengths.cwiseInverse(), 0.0);
+    gram = inverses.asDiagonal() * gram * inverses.asDiagonal();
+    Eigenpairs pairs = symmetric_eigen(std::move(gram), n, context.phase("eigenvectors"));
+    if (const Index good = trusted_count(pairs.values, trusted_when_squared); good < n) {
+        const auto scatter = [&](const Rows& b, const Context& c) -> Rows {
+            return inverses.asDiagonal() * passes.scatter.apply(inverses.asDiagonal() * b, c);
+        };
+        const auto factor = [&](const Columns& b, const Context& c) {
+            return passes.factor(inverses.asDiagonal() * b, c);
+        };
+        refine_tail({{n, scatter}, factor, RoundingLevel()}, pairs, good,
+                    context.phase("small components"));
+    }
+    return pairs.values.cwiseSqrt().asDiagonal() * pairs.vectors.transpose() * lengths.asDiagonal();
 }
 
 LOWDIM_DEFINE Eigenpairs best_axes_within(const RowPasses& m, const Columns& basis, Index k,

@@ -20,12 +20,19 @@ inline Index krylov_capacity(Index k, Index block) {
     return round_up(std::max(3 * k, k + least_steps * block), block);
 }
 
+/// The work per vector and entry of a stored matrix, whose passes wait for the memory.
+inline constexpr double stored_entry_cost = 3;
+
 /// The usual work for `k` pairs, in the unit of `SymmetricOperator::cost`.
 double krylov_cost(const SymmetricOperator& a, Index k);
 
 /// The `k` largest eigenpairs. Running out of steps is reported in `converged` alone.
 [[nodiscard]] KrylovResult try_krylov(const SymmetricOperator& a, Index k,
                                       const KrylovOptions& options, const Context& context);
+
+/// The `k` largest eigenpairs of the matrix whose lower triangle is in `a`, unless the dense solver
+/// would find them sooner. It may fill in the other triangle.
+std::optional<Eigenpairs> few_eigenpairs(Columns& a, Index k, const Context& context);
 
 /// As `try_krylov`, but running out of steps throws NotConverged.
 KrylovResult converged_krylov(const SymmetricOperator& a, Index k, const KrylovOptions& options,

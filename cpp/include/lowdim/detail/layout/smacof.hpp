@@ -122,31 +122,4 @@ private:
     Rows laplacian_;
 };
 
-/// The place that minimises one new point's stress against fixed `points`, by the same
-/// majorisation. `targets` has its distance to each of them, or NaN where that is unknown.
-inline Vector place_by_stress(const Columns& points, const Vector& targets) {
-    const Eigen::ArrayXd known = (targets.array() == targets.array()).cast<double>();
-    const Eigen::ArrayXd wanted = (known > 0).select(targets, 0.0);
-    const Vector centre = points.transpose() * known.matrix() / known.sum();
-    Index nearest = 0;
-    (known > 0).select(targets, infinity).minCoeff(&nearest);
-    Vector y = points.row(nearest);
-    Eigen::ArrayXd pull(points.rows());
-    // As many steps as a fit takes at most, or until the place has settled to nine digits.
-    constexpr int most_steps = 300;
-    constexpr double settled = 1e-9;
-    for (int step = 0; step < most_steps; ++step) {
-        pull.setZero();
-        for (Index c = 0; c < y.size(); ++c) pull += (y[c] - points.col(c).array()).square();
-        pull = (pull > 0).select(wanted / pull.sqrt(), 0.0);
-        Vector next = centre;
-        for (Index c = 0; c < y.size(); ++c)
-            next[c] += (pull * (y[c] - points.col(c).array())).sum() / known.sum();
-        const double moved = (next - y).norm();
-        y = next;
-        if (moved <= settled * wanted.sum() / known.sum()) break;
-    }
-    return y;
-}
-
 }  // namespace lowdim::detail

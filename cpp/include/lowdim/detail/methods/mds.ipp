@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lowdim/detail/layout/smacof.hpp"
+#include "lowdim/detail/layout/stress_placement.hpp"
 #include "lowdim/detail/methods/classical_mds.ipp"
 #include "lowdim/detail/methods/mds_weights.hpp"
 
@@ -73,7 +74,7 @@ inline Rows place_against(const NeighborIndex& index, const Rows& points,
                   "embedding");
     require_sound(is_sound(disparities), "monotone fit");
     const std::vector<Id> matches = matching_rows(search, context);
-    const Columns fixed = points;
+    const StressPlacement placement(points);
     auto places = uninitialized<Rows>(queries.rows(), points.cols());
     Pairs delta =
         precomputed ? given_from(queries, training, Gaps::missing) : all_distances(search, context);
@@ -98,7 +99,7 @@ inline Rows place_against(const NeighborIndex& index, const Rows& points,
                     precomputed && is_missing(d, ordinal) ? std::nan("") : value_at(disparities, d);
             }
             require(!targets.array().isNaN().all(), "row ", i, " of X has no known dissimilarity");
-            places.row(i) = place_by_stress(fixed, targets);
+            places.row(i) = placement.place(targets);
         }
     });
     return places;

@@ -44,7 +44,7 @@ LOWDIM_DEFINE double CentredKernel::rounding_level(const Vector& eigenvalues) co
 
 LOWDIM_DEFINE SymmetricOperator CentredKernel::as_operator() const {
     return {n_, [this](const Rows& x, const Context& c) { return centered(times(centered(x), c)); },
-            3 * square(double(n_))};
+            stored_entry_cost * square(double(n_))};
 }
 
 LOWDIM_DEFINE Columns CentredKernel::dense(const Context& context) const {
