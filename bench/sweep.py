@@ -26,7 +26,15 @@ from sklearn.neighbors import NearestNeighbors
 SECONDS_PER_CALL = 0.15
 FEWEST_ROWS = 50
 SET_METRICS = ("jaccard", "dice", "hamming")
-METRICS = ("manhattan", "chebyshev", "cosine", "correlation", "canberra", "braycurtis", *SET_METRICS)
+METRICS = (
+    "manhattan",
+    "chebyshev",
+    "cosine",
+    "correlation",
+    "canberra",
+    "braycurtis",
+    *SET_METRICS,
+)
 
 
 def curved(rows: int, cols: int) -> Any:

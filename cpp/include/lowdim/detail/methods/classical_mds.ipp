@@ -74,7 +74,14 @@ LOWDIM_DEFINE ClassicalMdsModel classical_mds(const Data& x, const ClassicalMdsO
     check_component_count(options.n_components, x.rows());
     model = classical_mds_basis(x.select_rows(landmarks), options, context);
     const auto place = [&](Range rows) { return model.transform(x.select_rows(rows), context); };
-    const Summary features = summarize_features(model, x.rows(), place, context);
+    KernelBlock kernel;
+    if (options.metric.resolved() != MetricKind::euclidean)
+        kernel = [&](Range rows) {
+            const Data block = x.select_rows(rows);
+            return distance_kernel(all_distances({model.index, &block}, context));
+        };
+    const Summary features =
+        summarize_features(model, x.rows(), options.n_components, place, kernel, context);
     model = classical_mds_from_features(std::move(model), features, options, context);
     model.landmarks = landmarks;
     embed_in_blocks(model, x.rows(), place);

@@ -71,14 +71,17 @@ inline void scale_landmark_geodesics(IsomapModel& model, const Context& context)
         context);
     const CentredKernel kernel(among, TileContent::distances, context);
     const KernelSpectrum own = kernel_spectrum(kernel, among.size(), {}, context);
+    const auto block = [&](Range rows) {
+        return distance_kernel(
+            stored_pairs(paths.lengths.middleRows(rows.begin, rows.size())).mapped(in_units));
+    };
     const auto place = [&](Range rows) {
-        const Pairs block =
-            stored_pairs(paths.lengths.middleRows(rows.begin, rows.size())).mapped(in_units);
-        return Projector(model, among.size()).place(distance_kernel(block), context);
+        return Projector(model, among.size()).place(block(rows), context);
     };
     KernelSpectrum& spectrum = model;
     spectrum = feature_basis(own, k);
-    spectrum = aligned_spectrum(model, summarize_features(model, n, place, context), k, context);
+    spectrum =
+        aligned_spectrum(model, summarize_features(model, n, k, place, block, context), k, context);
     embed_in_blocks(model, n, place);
     model.reconstruction_error = left_out_norm(kernel, own.eigenvalues.head(k), context);
     model.landmark_lengths = std::move(paths.lengths);

@@ -151,7 +151,13 @@ LOWDIM_DEFINE KernelPcaModel kernel_pca(const Data& x, const KernelPcaOptions& o
     check_samples(x, context);
     KernelPcaModel model = kernel_pca_basis(x.select_rows(landmarks), options, context);
     const auto place = [&](Range rows) { return model.transform(x.select_rows(rows), context); };
-    const Summary features = summarize_features(model, x.rows(), place, context);
+    KernelBlock kernel;
+    if (model.kernel.kind != KernelKind::linear)
+        kernel = [&](Range rows) {
+            return kernel_values(x.select_rows(rows), model.training, model.kernel, context);
+        };
+    const Summary features = summarize_features(
+        model, x.rows(), options.n_components.value_or(x.rows()), place, kernel, context);
     model = kernel_pca_from_features(std::move(model), features, options, context);
     model.landmarks = landmarks;
     embed_in_blocks(model, x.rows(), place);

@@ -26,9 +26,13 @@ KernelSpectrum aligned_spectrum(const KernelSpectrum& basis, const Summary& feat
 /// Gives the coordinates of a block of the training rows, under the model's spectrum of the time.
 using PlaceBlock = std::function<Rows(Range)>;
 
-/// The first pass over `n` rows, while the model's spectrum is a `feature_basis`.
-Summary summarize_features(const SpectralModel& basis, Index n, const PlaceBlock& place,
-                           const Context& context);
+/// Gives the kernel values of a block of the training rows with the landmarks.
+using KernelBlock = std::function<Pairs(Range)>;
+
+/// The first pass over `n` rows, while the model's spectrum is a `feature_basis` for `k`
+/// components. `kernel` may be empty.
+Summary summarize_features(const SpectralModel& basis, Index n, Index k, const PlaceBlock& place,
+                           const KernelBlock& kernel, const Context& context);
 
 /// The second pass, which sets the embedding once the model has its `aligned_spectrum`.
 void embed_in_blocks(SpectralModel& model, Index n, const PlaceBlock& place);

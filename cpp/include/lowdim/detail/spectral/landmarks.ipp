@@ -58,13 +58,52 @@ inline Index block_height(Index features) {
     return std::clamp(block_values / std::max<Index>(features, 1), shortest, tallest);
 }
 
-LOWDIM_DEFINE Summary summarize_features(const SpectralModel& basis, Index n,
-                                         const PlaceBlock& place, const Context& context) {
-    const Index height = block_height(basis.eigenvalues.size());
-    Summary features{.form = SummaryForm::scatter};
+inline Summary summarize_blocks(Index n, Index width, const PlaceBlock& block,
+                                const Context& context) {
+    const Index height = block_height(width);
+    Summary summary{.form = SummaryForm::scatter};
     for (Index b = 0; b < ceil_div(n, height); ++b)
-        features = with_rows(std::move(features), place(piece(b, height, n)), context);
-    return features;
+        summary = with_rows(std::move(summary), block(piece(b, height, n)), context);
+    return summary;
+}
+
+/// The features are (K - means) W, so their scatter is W^T S W for the scatter S of K. That spares
+/// each row the product with W, but errs by eps * lambda_1^2 / (lambda_last * lambda_k).
+inline bool may_summarize_kernel(const KernelSpectrum& basis, Index n, Index k) {
+    constexpr double most_error = 1e-9;
+    const Vector& values = basis.eigenvalues;
+    const double m = double(basis.kernel_means.size());
+    const double r = double(values.size());
+    const double wanted = values[std::clamp<Index>(k, 1, values.size()) - 1];
+    return double(n) * m * m + 2 * m * r * (m + r) < double(n) * r * (2 * m + r) &&
+           epsilon < most_error * (values[values.size() - 1] / values[0]) * (wanted / values[0]) &&
+           values[0] < std::sqrt(largest_value) && values[0] > std::sqrt(smallest_difference);
+}
+
+LOWDIM_DEFINE Summary summarize_features(const SpectralModel& basis, Index n, Index k,
+                                         const PlaceBlock& place, const KernelBlock& kernel,
+                                         const Context& context) {
+    if (!kernel || !may_summarize_kernel(basis, n, k))
+        return summarize_blocks(n, basis.eigenvalues.size(), place, context);
+    // W's columns add up to zero, so each row's own mean can go, which may dwarf the rest.
+    const auto centred_values = [&](Range rows) {
+        Rows values = to_matrix<double>(kernel(rows), false, context);
+        parallel_ranges(context, values.rows(), grain_for(values.cols()), [&](Range part) {
+            for (Index i = part.begin; i < part.end; ++i)
+                values.row(i).array() -= values.row(i).mean();
+        });
+        return values;
+    };
+    Summary summary = summarize_blocks(n, basis.kernel_means.size(), centred_values, context);
+    const Rows weights = projection_weights(basis);
+    mirror_lower(summary.matrix, context);
+    const Rows half = product(summary.matrix, weights, context);
+    summary.matrix = zeros<Rows>(weights.cols(), weights.cols());
+    multiply(weights.transpose(), half, summary.matrix, context, {.band = lower_triangle});
+    summary.squares = summary.matrix.diagonal().cwiseMax(0.0);
+    summary.mean = product(weights.transpose(), Vector(summary.mean - basis.kernel_means), context);
+    summary.mean_remainder.setZero(weights.cols());
+    return summary;
 }
 
 LOWDIM_DEFINE void embed_in_blocks(SpectralModel& model, Index n, const PlaceBlock& place) {
