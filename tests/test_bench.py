@@ -37,3 +37,11 @@ def test_serving_times_every_model_that_places_rows():
     assert all(ours > 0 for ours, _ in times.values())
     assert times["Isomap"][1] > 0
     assert np.isnan(times["TSNE"][1])
+
+
+def test_the_sweep_times_both_sides_and_marks_what_scikit_learn_refuses():
+    report = run_python(ROOT / "bench/sweep.py", "Embedding", "sparse-1", "--scale", 0.1).stdout
+    assert report.startswith("LocallyLinearEmbedding 100x2000 sparse-1%")
+    assert "nan ms" in report and "in 0 cases" in report
+    words = run_python(ROOT / "bench/sweep.py", "stream", "x100 ").stdout.split()
+    assert float(words[4]) > 0 and float(words[6]) > 0

@@ -50,6 +50,18 @@ def test_pieces_are_joined_at_their_closest_points():
         assert_close(ours.dist_matrix_, manifold.Isomap().fit(X).dist_matrix_)
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "precomputed"])
+@pytest.mark.parametrize("cols", [3, 20])
+def test_large_and_small_pieces_are_joined_alike(cols, metric, rng):
+    """From 256 rows on, a piece is searched."""
+    labels = rng.permutation(np.repeat(np.arange(5), [30, 300, 255, 256, 12]))
+    X = rng.normal(size=(len(labels), cols)) + 40 * rng.normal(size=(5, cols))[labels]
+    X = cdist(X, X) if metric == "precomputed" else X
+    expected = manifold.Isomap(metric=metric).fit(X).dist_matrix_
+    assert_close(Isomap(metric=metric).fit(X).dist_matrix_, expected)
+
+
 def test_sparse_precomputed_graphs():
     path = sp.diags_array([np.ones(9)], offsets=[1])
     assert_close(

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from helpers import assert_close, assert_close_up_to_signs, blobs, sheet
+from helpers import assert_close, assert_close_up_to_signs, blobs, double_centred, sheet
 from lowdim import MDS, PCA, TSNE, ClassicalMDS, Isomap, KernelPCA
 from lowdim.graph import neighbor_graph
 from scipy.spatial import procrustes
@@ -102,7 +102,7 @@ def test_precomputed_input():
             with_landmarks(model, 50).fit(cdist(X, X))
 
 
-@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "seuclidean"])
 def test_tsne_with_approximate_neighbors_reports_its_recall(metric, rng):
     rows = np.tanh(blobs(30_000, d=4)[0] @ rng.normal(size=(4, 12)) / 9)
     options = {"perplexity": 4, "max_iter": 300, "metric": metric}
@@ -111,3 +111,22 @@ def test_tsne_with_approximate_neighbors_reports_its_recall(metric, rng):
     )
     assert exact.neighbor_recall_ == 1 > approximate.neighbor_recall_ >= 0.95
     assert_close(approximate.kl_divergence_, exact.kl_divergence_, 0.03)
+
+
+@pytest.mark.parametrize("rows", [130, 900])
+@pytest.mark.parametrize(("gamma", "offset"), [(0.05, 0), (3, 0), (0.5, 100)])
+def test_the_result_is_the_pca_of_nystroms_features(gamma, offset, rows, rng):
+    """With many rows and a well conditioned kernel, the features themselves are never formed."""
+    points = rng.normal(size=(rows, 4)) * [1, 0.8, 0.5, 0.3]
+
+    def kernel(a, b):
+        return np.exp(-gamma * ((a - b) ** 2).sum()) + offset * (a[0] + b[0])
+
+    model = KernelPCA(3, kernel=kernel, n_landmarks=100)
+    found = model.fit_transform(points)
+    K = np.exp(-gamma * cdist(points, points[model.landmark_indices_], "sqeuclidean"))
+    values, vectors = np.linalg.eigh(double_centred(K[model.landmark_indices_]))
+    kept = values > 1e-9 * values[-3]
+    features = double_centred(K) @ (vectors[:, kept] / np.sqrt(values[kept]))
+    U, s, _ = np.linalg.svd(features, full_matrices=False)
+    assert_close_up_to_signs(found, U[:, :3] * s[:3], 1e-6)

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from helpers import assert_close, assert_close_up_to_signs, assert_orthonormal, nearest, sheet
 from lowdim import LLE
 from lowdim.manifold import locally_linear_embedding
@@ -149,3 +150,14 @@ def test_the_metric_chooses_the_neighbors():
 def test_impossible_settings(options, cause):
     with pytest.raises(ValueError, match=cause):
         LLE(**options).fit(sheet(30)[0])
+
+
+@pytest.mark.parametrize("method", ["standard", "ltsa"])
+def test_empty_sparse_columns_change_nothing(method, rng):
+    X = np.maximum(sheet(330)[0] @ rng.normal(size=(3, 30)), 0)
+    i, j = X.nonzero()
+    wide = sp.csr_array((X[i, j], (i, 3000 * j)), (330, 100_000))
+    dense, sparse = (LLE(n_neighbors=12, method=method).fit(rows[:300]) for rows in (X, wide))
+    assert_close(sparse.embedding_, dense.embedding_, 1e-6)
+    for new in (wide[300:], wide[300:].toarray()):
+        assert_close(sparse.transform(new), dense.transform(X[300:]), 1e-6)

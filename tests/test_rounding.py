@@ -229,3 +229,30 @@ def test_a_negative_kernel_function_is_refused_but_a_constant_kernel_is_not(rng)
     with pytest.raises(ValueError, match="no positive one"):
         KernelPCA(2, kernel=lambda a, b: -a @ b, n_landmarks=20).fit(X)
     assert not KernelPCA(2, kernel="precomputed").fit_transform(np.full((40, 40), 0.3)).any()
+
+
+@pytest.mark.parametrize("rows", [319, 320, 2000])
+@pytest.mark.parametrize("large", [1, 70, 71])
+@pytest.mark.parametrize("k", [75, 80])
+def test_a_factor_beside_huge_columns_and_dependent_ones(k, large, rows, rng):
+    """The factor is taken from four rows per column, and while an eighth of the columns are small."""
+    small = rng.normal(size=(rows, 78 - large))
+    huge = 1e12 * rng.normal(size=(rows, large))
+    small = np.c_[small, small[:, :2] + small[:, 2:4]]
+    basis = np.linalg.qr(huge - huge.mean(0))[0]
+    expected = np.r_[variances(huge), variances(small - basis @ (basis.T @ small))]
+    expected[78:] = 0
+    model = PCA(k, svd_solver="covariance_eigh").fit(np.c_[small, huge])
+    np.testing.assert_allclose(model.explained_variance_, expected[:k], rtol=1e-7)
+    assert_close(model.noise_variance_, expected[k:].sum() / max(80 - k, 1), 1e-7)
+    assert_orthonormal(model.components_.T, 1e-10)
+
+
+@pytest.mark.parametrize("cols", [73, 74, 200])
+@pytest.mark.parametrize("hidden", [0, 1e-11, 1e-6])
+def test_one_real_component_in_a_long_tail_of_rounding(hidden, cols, rng):
+    values = np.r_[np.linspace(2, 1, 10), hidden]
+    left = orthogonal(900, rng, 11)
+    left = np.linalg.qr(left - left.mean(0))[0]
+    found = PCA().fit(left * values @ orthogonal(cols, rng, 11).T).singular_values_
+    np.testing.assert_allclose(found, np.r_[values, np.zeros(cols - 11)], rtol=1e-3)

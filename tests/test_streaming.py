@@ -96,3 +96,17 @@ def test_pca_reads_a_mapped_file_larger_than_the_memory_it_may_use(dtype, tmp_pa
         print(*lowdim.PCA(2).fit(X).singular_values_.round())
     """
     assert run_python(code=code, cwd=tmp_path).stdout == "3000.0 2000.0\n"
+
+
+@pytest.mark.parametrize(("columns", "k"), [(140, 3), (500, 3), (500, 200)])
+@pytest.mark.parametrize("last", [0.5, 1e-7])
+def test_few_axes_of_a_wide_covariance(last, columns, k, rng):
+    """Only the second shape repays the Krylov solver."""
+    values = np.r_[3, 2, last * np.linspace(1, 0.5, columns - 2)]
+    X = with_singular_values(values, 1500, columns, rng)
+    expected = decomposition.PCA(k, svd_solver="full").fit(X)
+    streamed = in_batches(IncrementalPCA(k), np.array_split(X, 5))
+    for model in (streamed, PCA(k, svd_solver="covariance_eigh").fit(X)):
+        np.testing.assert_allclose(model.singular_values_, expected.singular_values_, rtol=1e-7)
+        assert_close(model.components_[:3], expected.components_[:3], 1e-5)
+        assert_close(model.noise_variance_, expected.noise_variance_, 1e-7)

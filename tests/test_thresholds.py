@@ -197,3 +197,24 @@ def test_tsnes_affinities_at_extreme_ranges_and_perplexities(perplexity, kind, r
     X = awkward(kind, 600, 4, rng)
     Y = lowdim.TSNE(perplexity=perplexity).fit_transform(X)
     assert lowdim.metrics.neighbor_recall(X, Y, n_neighbors=max(1, int(perplexity) // 3)) > 0.4
+
+
+@pytest.mark.parametrize("last", [0.07, 0.06, 1e-9, 1e-11, 0])
+@pytest.mark.parametrize("n", [1, 2, 40, 256, 258])
+def test_the_svds_vectors_at_any_condition(n, last, rng):
+    values = np.r_[np.ones(n - n // 2), np.full(n // 2, last)]
+    A = with_singular_values(values, n, n, rng)
+    U, s, Vt = linalg.svd(A)
+    assert_close(s, values, 1e-13)
+    assert_close(U * s @ Vt, A, 1e-12)
+    assert_orthonormal(U)
+    assert_orthonormal(Vt.T)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, np.int16])
+@pytest.mark.parametrize("shape", [(63, 31), (64, 32), (65, 33), (1100, 101), (37, 3000)])
+def test_columns_first_input_around_its_staging_blocks(shape, dtype, rng):
+    X = (100 * rng.normal(size=shape) * (np.arange(shape[1]) % 41 > 0)).astype(dtype)
+    expected = lowdim.PCA(3).fit_transform(X)
+    for layout in (np.asfortranarray(X), np.asfortranarray(np.repeat(X, 2, axis=0))[::2]):
+        assert np.array_equal(lowdim.PCA(3).fit_transform(layout), expected)
