@@ -131,7 +131,7 @@ LOWDIM_DEFINE Columns TallMatrix::triangular_factor(const Columns* basis,
 }
 
 LOWDIM_DEFINE double TallMatrix::squared_norm(const Context& context) const {
-    if (sparse_) return sparse_->squared_norm();
+    if (sparse_) return sparse_->squared_norm(context);
     return parallel_sum(context, rows(), tile_rows<double>(), [&](Range r) {
         Buffer<double> tile;
         read(r, tile);

@@ -102,12 +102,16 @@ private:
 
     /// Moves the next block into the basis, and makes its image the next block.
     void extend() {
-        basis_.middleCols(used_, block_) = next_;
         Rows image = a_.apply(next_, context_);
-        require(image.allFinite(), "the matrix overflows or holds NaN; rescale the data");
         if (steps_++ == 0) scale_ = normalizing_scale(image.cwiseAbs().maxCoeff());
-        image *= scale_;
-        const double length = image.norm();
+        const double length =
+            std::sqrt(parallel_sum(context_, a_.size, block_rows_per_task, [&](Range rows) {
+                basis_.block(rows.begin, used_, rows.size(), block_) =
+                    next_.middleRows(rows.begin, rows.size());
+                return (image.middleRows(rows.begin, rows.size()) *= scale_).squaredNorm();
+            }));
+        require(std::isfinite(length) && scale_ > 0,
+                "the matrix overflows or holds NaN; rescale the data");
         // In exact arithmetic the image overlaps only the last two blocks, or, after a restart,
         // the kept vectors. Removing those first lets one pass over the whole basis suffice.
         const Index first = coupled_from_;

@@ -6,12 +6,13 @@
 namespace lowdim::detail {
 
 /// Subtracts from each column its mean, which projects out the constant vector.
-Rows centered(Rows vectors);
+Rows centered(Rows vectors, const Context& context);
 
 /// Wide blocks run faster per vector, but need more vectors, which only many wanted pairs repay.
+/// Up to the width of a vector they cost nothing.
 inline Index krylov_block(Index k) {
     constexpr Index few_pairs = 12;
-    return k <= few_pairs ? 4 : 8;
+    return std::max(k <= few_pairs ? 4 : 8, Doubles::size);
 }
 
 /// The size of the basis. With fewer steps between restarts, each loses too much of the progress.

@@ -8,10 +8,18 @@
 namespace lowdim {
 namespace detail {
 
-LOWDIM_DEFINE Rows centered(Rows vectors) {
-    Eigen::RowVectorXd sum = Eigen::RowVectorXd::Zero(vectors.cols());
-    for (Index i = 0; i < vectors.rows(); ++i) sum += vectors.row(i);
-    vectors.rowwise() -= (sum / double(vectors.rows())).eval();
+LOWDIM_DEFINE Rows centered(Rows vectors, const Context& context) {
+    const Index n = vectors.rows();
+    Rows sums(ceil_div(n, block_rows_per_task), vectors.cols());
+    parallel_ranges(context, n, block_rows_per_task, [&](Range rows) {
+        Eigen::RowVectorXd sum = Eigen::RowVectorXd::Zero(vectors.cols());
+        for (Index i = rows.begin; i < rows.end; ++i) sum += vectors.row(i);
+        sums.row(rows.begin / block_rows_per_task) = sum;
+    });
+    const Eigen::RowVectorXd mean = sums.colwise().sum() / double(n);
+    parallel_ranges(context, n, block_rows_per_task, [&](Range rows) {
+        vectors.middleRows(rows.begin, rows.size()).rowwise() -= mean;
+    });
     return vectors;
 }
 

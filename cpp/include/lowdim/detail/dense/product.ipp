@@ -15,7 +15,10 @@ void multiply(View<const T> a, View<const T> b, View<T> c, const Context& contex
     if (c.rows == 0 || c.cols == 0) return;
     const ProductRule<T> rule{T(options.scale)};
     const Index depth = a.cols;
-    const Index work = depth * c.rows * round_up(c.cols, Vec<T>::size);
+    // A narrow product takes longer to move its values than to multiply them.
+    constexpr Index work_per_value = 16;
+    const Index work = depth * c.rows * round_up(c.cols, Vec<T>::size) +
+                       work_per_value * (depth * (c.rows + c.cols) + c.rows * c.cols);
 
     // A small output has too few tiles to share out, so its depth is cut into parts.
     constexpr Index small_output = 128 * 128;

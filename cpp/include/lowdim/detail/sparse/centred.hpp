@@ -13,8 +13,11 @@ public:
     /// squares. Such a column is more than half full, so it is centred entry by entry instead.
     SparseCentred(SparseView x, Vector mean, bool wide, const Context& context)
         : given_(x), wide_(wide) {
-        Vector squares = Vector::Zero(x.cols);
-        for (Index e = 0; e < x.entries(); ++e) squares[x.indices[e]] += square(x.values[e]);
+        transposed_ = transpose(given_, context);
+        Vector squares(x.cols);
+        parallel_ranges(context, x.cols, lists_per_task, [&](Range cols) {
+            for (Index j = cols.begin; j < cols.end; ++j) squares[j] = squares_about(j, 0);
+        });
         Sparse heavy{x.cols};
         for (Index j = 0; j < x.cols; ++j)
             if (2 * double(x.rows) * square(mean[j]) > squares[j])
@@ -28,8 +31,9 @@ public:
                 shifted_.end_row();
             }
             given_ = shifted_;
+            transposed_ = {};
+            transposed_ = transpose(given_, context);
         }
-        transposed_ = transpose(given_, context);
         u_ = Vector::Ones(x.rows);
         v_ = std::move(mean);
         if (wide_) u_.swap(v_);
@@ -73,20 +77,24 @@ public:
         return gram;
     }
 
-    double squared_norm() const {
+    double squared_norm(const Context& context) const {
         const Vector& mean = wide_ ? u_ : v_;
-        const SparseView columns = transposed_;
-        double total = 0;
-        for (Index j = 0; j < columns.rows; ++j) {
-            double sum = double(columns.cols - columns.entries(j)) * square(mean[j]);
-            for (Index e = columns.starts[j]; e < columns.starts[j + 1]; ++e)
-                sum += square(columns.values[e] - mean[j]);
-            total += sum;
-        }
-        return total;
+        return parallel_sum(context, mean.size(), lists_per_task, [&](Range cols) {
+            double total = 0;
+            for (Index j = cols.begin; j < cols.end; ++j) total += squares_about(j, mean[j]);
+            return total;
+        });
     }
 
 private:
+    double squares_about(Index column, double centre) const {
+        const SparseView columns = transposed_;
+        double sum = double(columns.cols - columns.entries(column)) * square(centre);
+        for (Index e = columns.starts[column]; e < columns.starts[column + 1]; ++e)
+            sum += square(columns.values[e] - centre);
+        return sum;
+    }
+
     SparseView s() const { return wide_ ? SparseView(transposed_) : given_; }
     SparseView s_transposed() const { return wide_ ? given_ : SparseView(transposed_); }
 

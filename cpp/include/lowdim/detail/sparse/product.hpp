@@ -33,16 +33,16 @@ LOWDIM_INLINE void sparse_row_times(SparseView a, Index row, const double* b, In
     }
 }
 
-/// Writes row `row` of A * B to `out`. B's width is a whole number of vectors.
-LOWDIM_INLINE void sparse_row_times(SparseView a, Index row, const Rows& b, double* out) {
+/// Writes row `row` of A * B to `out`. B's rows are contiguous, and whole vectors.
+LOWDIM_INLINE void sparse_row_times(SparseView a, Index row, ConstView b, double* out) {
     constexpr int lanes = Doubles::size;
-    const Index width = b.cols();
+    const Index width = b.cols;
     Index j = 0;
     for (; j + 4 * lanes <= width; j += 4 * lanes)
-        sparse_row_times<4>(a, row, b.data() + j, width, out + j);
+        sparse_row_times<4>(a, row, b.data + j, b.row_stride, out + j);
     for (; j + 2 * lanes <= width; j += 2 * lanes)
-        sparse_row_times<2>(a, row, b.data() + j, width, out + j);
-    if (j < width) sparse_row_times<1>(a, row, b.data() + j, width, out + j);
+        sparse_row_times<2>(a, row, b.data + j, b.row_stride, out + j);
+    if (j < width) sparse_row_times<1>(a, row, b.data + j, b.row_stride, out + j);
 }
 
 /// Sparse A times dense B.

@@ -12,8 +12,10 @@ LOWDIM_DEFINE Rows padded_to_lanes(ConstView b) {
 }
 
 LOWDIM_DEFINE Rows product(SparseView a, ConstView b, const Context& context) {
-    const Rows padded = padded_to_lanes(b);
-    auto c = uninitialized<Rows>(a.rows, padded.cols());
+    const bool is_ready = b.col_stride == 1 && b.cols % Doubles::size == 0;
+    const Rows copy = is_ready ? Rows() : padded_to_lanes(b);
+    const ConstView padded = is_ready ? b : ConstView(copy);
+    auto c = uninitialized<Rows>(a.rows, padded.cols);
     const Index grain = grain_for((1 + a.entries() / std::max<Index>(1, a.rows)) * b.cols / 2);
     parallel_ranges(context, a.rows, grain, [&](Range rows) {
         for (Index i = rows.begin; i < rows.end; ++i)

@@ -43,8 +43,10 @@ LOWDIM_DEFINE double CentredKernel::rounding_level(const Vector& eigenvalues) co
 }
 
 LOWDIM_DEFINE SymmetricOperator CentredKernel::as_operator() const {
-    return {n_, [this](const Rows& x, const Context& c) { return centered(times(centered(x), c)); },
-            stored_entry_cost * square(double(n_))};
+    return {
+        n_,
+        [this](const Rows& x, const Context& c) { return centered(times(centered(x, c), c), c); },
+        stored_entry_cost * square(double(n_))};
 }
 
 LOWDIM_DEFINE Columns CentredKernel::dense(const Context& context) const {
@@ -105,13 +107,22 @@ LOWDIM_DEFINE void CentredKernel::rows_times(const double* rows, const double* n
 LOWDIM_DEFINE Rows CentredKernel::times(const Rows& x, const Context& context) const {
     const Index width = round_up(x.cols(), lanes);
     const Index slab = tile_size * lanes;
-    const auto place = [&](Index i, Index c) {
-        return i / tile_size * tile_size * width + c / lanes * slab + i % tile_size * lanes +
-               c % lanes;
+    // Runs `copy(i, c, place, count)` for each vector's worth of each row.
+    const auto for_each_place = [&](auto copy) {
+        parallel_ranges(context, n_, block_rows_per_task, [&](Range rows) {
+            for (Index i = rows.begin; i < rows.end; ++i)
+                for (Index c = 0; c < x.cols(); c += lanes)
+                    copy(i, c,
+                         i / tile_size * tile_size * width + c / lanes * slab +
+                             i % tile_size * lanes,
+                         std::min<Index>(lanes, x.cols() - c));
+        });
     };
-    Vector packed = Vector::Zero(tiles_.padded_size() * width);
-    for (Index i = 0; i < n_; ++i)
-        for (Index c = 0; c < x.cols(); ++c) packed[place(i, c)] = x(i, c);
+    Vector packed(tiles_.padded_size() * width);
+    packed.tail(tile_size * width).setZero();
+    for_each_place([&](Index i, Index c, Index place, Index count) {
+        for (Index l = 0; l < lanes; ++l) packed[place + l] = l < count ? x(i, c + l) : 0;
+    });
     const Vector sums =
         tiles_.sweep(width, context, [&](const Tile& tile, double* y_rows, double* y_cols) {
             Eigen::Array<double, group * tile_size, 1> squared;
@@ -133,8 +144,9 @@ LOWDIM_DEFINE Rows CentredKernel::times(const Rows& x, const Context& context) c
             }
         });
     Rows result(n_, x.cols());
-    for (Index i = 0; i < n_; ++i)
-        for (Index c = 0; c < x.cols(); ++c) result(i, c) = sums[place(i, c)];
+    for_each_place([&](Index i, Index c, Index place, Index count) {
+        std::copy_n(&sums[place], count, &result(i, c));
+    });
     return result;
 }
 

@@ -40,7 +40,7 @@ public:
     /// The Ritz pairs of M, ascending, within the span of some vectors. Going through B keeps tiny
     /// eigenvalues accurate and positive.
     Eigenpairs ritz_pairs(const Columns& vectors) const {
-        const Columns basis = orthonormalized(centered(vectors), context_);
+        const Columns basis = orthonormalized(centered(vectors, context_), context_);
         const Rows image = product(b_, basis, context_);
         const Eigenpairs pairs =
             symmetric_eigen(-product<Columns>(image.transpose(), image, context_), k_, context_);
@@ -74,7 +74,7 @@ public:
              !factor.factorize(m_, shift, context_.phase("factorisation")); shift *= shift_growth)
             if (!(shift < bound_)) throw NotConverged("the alignment matrix cannot be factorised");
         const auto apply = [&](const Rows& x, const Context& c) {
-            return centered(factor.solve(centered(x), c));
+            return centered(factor.solve(centered(x, c), c), c);
         };
         return converged_krylov({n_, apply, cost}, k_, options_, context_.phase("eigenvectors"))
             .vectors;
@@ -168,7 +168,7 @@ private:
                   const Context& context) const {
         const bool through_b = 2 * b_.entries() < m_.starts.back();
         const SparseView last = through_b ? transposed_ : m_;
-        Rows current = padded_to_lanes(centered(x));
+        Rows current = padded_to_lanes(centered(x, context));
         Rows previous = Rows::Zero(n_, current.cols());
         Rows middle(through_b ? b_.rows : 0, current.cols());
         Rows image(n_, current.cols());
@@ -191,7 +191,7 @@ private:
                     weight * ((top + cut) * part(current) - 2 * part(image)) - part(previous);
             });
         }
-        return centered(current.leftCols(x.cols()));
+        return centered(current.leftCols(x.cols()), context);
     }
 
     SparseView b_;

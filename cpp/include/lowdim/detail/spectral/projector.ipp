@@ -16,7 +16,8 @@ LOWDIM_DEFINE std::uint64_t spectrum_key(const KernelSpectrum& spectrum, const C
 }
 
 LOWDIM_DEFINE Rows projection_weights(const KernelSpectrum& spectrum) {
-    return centered(spectrum.eigenvectors * inverse_roots(spectrum.eigenvalues).asDiagonal());
+    return centered(spectrum.eigenvectors * inverse_roots(spectrum.eigenvalues).asDiagonal(),
+                    serial());
 }
 
 /// Throws unless it can place rows by their kernel values with `rows` others.

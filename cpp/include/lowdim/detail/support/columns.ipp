@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "lowdim/detail/support/columns.hpp"
+#include "lowdim/detail/support/csr.hpp"
 
 namespace lowdim::detail {
 
@@ -50,26 +51,51 @@ LOWDIM_DEFINE std::vector<Index> indices_in(std::span<const Range> runs) {
                                   column, "; rescale it"));
 }
 
+inline void sum_sparse_deviations(SparseView x, const Vector& first, ColumnSummary& total,
+                                  const Context& context) {
+    struct Sums {
+        double sum = 0;
+        double squares = 0;
+        double spread = 0;
+        double count = 0;
+    };
+    const Index height = band_height(x);
+    std::vector<std::vector<Sums>> bands(ceil_div(x.rows, height));
+    parallel_ranges(context, x.rows, height, [&](Range rows) {
+        std::vector<Sums> own(x.cols);
+        for (Index e = x.starts[rows.begin]; e < x.starts[rows.end]; ++e) {
+            Sums& column = own[x.indices[e]];
+            const double deviation = x.values[e] - first[x.indices[e]];
+            column.sum += deviation;
+            column.squares += square(deviation);
+            column.spread = std::max(column.spread, std::abs(deviation));
+            ++column.count;
+        }
+        bands[rows.begin / height] = std::move(own);
+    });
+    parallel_ranges(context, x.cols, grain_for(4 * std::ssize(bands)), [&](Range cols) {
+        for (Index j = cols.begin; j < cols.end; ++j) {
+            double absent = double(x.rows);
+            for (const std::vector<Sums>& band : bands) {
+                total.mean[j] += band[j].sum;
+                total.deviation[j] += band[j].squares;
+                total.spread[j] = std::max(total.spread[j], band[j].spread);
+                absent -= band[j].count;
+            }
+            total.mean[j] -= absent * first[j];
+            total.deviation[j] += absent * first[j] * first[j];
+            if (absent > 0) total.spread[j] = std::max(total.spread[j], std::abs(first[j]));
+        }
+    });
+}
+
 /// Adds up the deviations from `first` and their squares, and records the largest. A NaN ends up in
 /// the sum.
 inline void sum_deviations(const Data& x, const Vector& first, ColumnSummary& total,
                            const Context& context) {
     const Index n = x.rows();
     const Index d = x.cols();
-    if (const SparseView* s = x.sparse()) {
-        Vector absent = Vector::Constant(d, double(n));
-        for (Index e = 0; e < s->entries(); ++e) {
-            const Id j = s->indices[e];
-            total.mean[j] += s->values[e] - first[j];
-            total.spread[j] = std::max(total.spread[j], std::abs(s->values[e] - first[j]));
-            total.deviation[j] += square(s->values[e] - first[j]);
-            --absent[j];
-        }
-        total.mean -= absent.cwiseProduct(first);
-        total.deviation += absent.cwiseProduct(first).cwiseProduct(first);
-        total.spread = total.spread.cwiseMax(absent.cwiseMin(1.0).cwiseProduct(first.cwiseAbs()));
-        return;
-    }
+    if (x.sparse()) return sum_sparse_deviations(*x.sparse(), first, total, context);
     // A task's three rows of results must stay small beside the rows that it reads.
     constexpr Index fewest_rows = 64;
     const Index grain = std::max({grain_for(d), ceil_div(n, most_partial_results), fewest_rows});
@@ -111,7 +137,7 @@ inline void sum_deviations(const Data& x, const Vector& first, ColumnSummary& to
 LOWDIM_DEFINE ColumnSummary summarize_columns(const Data& x, const Context& context,
                                               const char* name) {
     check_shape(x, name);
-    require_memory(8 * 8 * double(x.cols()), message("Summarising ", x.cols(), " columns"));
+    require_memory(12 * 8 * double(x.cols()), message("Summarising ", x.cols(), " columns"));
     Vector first(x.cols());
     x.read({0, 1}, Range{0, x.cols()}, View<double>(first).transposed());
     ColumnSummary summary{Vector::Zero(x.cols()), Vector::Zero(x.cols()), Vector::Zero(x.cols())};

@@ -70,17 +70,23 @@ inline Sparse stack(Index cols, std::vector<Sparse> parts) {
     return whole;
 }
 
+/// The rows of a band that has entries enough to make a task, and to repay a result for each
+/// column.
+template <class T>
+Index band_height(CsrView<T> a) {
+    constexpr Index entries_per_column = 8;
+    constexpr Index grains_per_band = 4;
+    const Index band_entries =
+        std::max<Index>(entries_per_column * a.cols, grains_per_band * grain_for(1));
+    return ceil_div(a.rows + 1,
+                    std::clamp<Index>(a.entries() / band_entries, 1, most_partial_results));
+}
+
 /// The transpose. Its columns ascend within each row, whatever the order in `a`.
 template <class T = double>
 Csr<T> transpose(std::type_identity_t<CsrView<T>> a, const Context& context) {
     // Each band of rows counts its entries per column, and then knows where to write them.
-    // It must have entries enough to repay its row of counters, and to make a task.
-    constexpr Index entries_per_counter = 8;
-    constexpr Index grains_per_band = 4;
-    const Index band_entries =
-        std::max<Index>(entries_per_counter * a.cols, grains_per_band * grain_for(1));
-    const Index height = ceil_div(
-        a.rows + 1, std::clamp<Index>(a.entries() / band_entries, 1, most_partial_results));
+    const Index height = band_height(a);
     Matrix<Index> next = Matrix<Index>::Zero(ceil_div(a.rows, height), a.cols);
     parallel_ranges(context, a.rows, height, [&](Range rows) {
         for (Index e = a.starts[rows.begin]; e < a.starts[rows.end]; ++e)

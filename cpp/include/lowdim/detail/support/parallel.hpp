@@ -68,10 +68,11 @@ inline Index grain_for(Index cost) {
 }
 
 /// The same for items whose cost is known only by their kind.
-inline constexpr Index long_rows_per_task = 16;  ///< Each passes over a row of an n x n matrix.
-inline constexpr Index problems_per_task = 64;   ///< Each solves a small problem of its own.
-inline constexpr Index lists_per_task = 256;     ///< Each walks a list of neighbours.
-inline constexpr Index points_per_task = 4096;   ///< Each moves a few numbers.
+inline constexpr Index long_rows_per_task = 16;     ///< Each passes over a row of an n x n matrix.
+inline constexpr Index problems_per_task = 64;      ///< Each solves a small problem of its own.
+inline constexpr Index lists_per_task = 256;        ///< Each walks a list of neighbours.
+inline constexpr Index block_rows_per_task = 2048;  ///< Each is a row of a block of vectors.
+inline constexpr Index points_per_task = 4096;      ///< Each moves a few numbers.
 
 /// A loop with a result per task makes at most this many, enough to share among 64 threads.
 inline constexpr Index most_partial_results = 256;
