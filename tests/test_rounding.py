@@ -235,7 +235,7 @@ def test_a_negative_kernel_function_is_refused_but_a_constant_kernel_is_not(rng)
 @pytest.mark.parametrize("large", [1, 70, 71])
 @pytest.mark.parametrize("k", [75, 80])
 def test_a_factor_beside_huge_columns_and_dependent_ones(k, large, rows, rng):
-    """The factor is taken from four rows per column, and while an eighth of the columns are small."""
+    """The factor is taken from four rows per column, while an eighth of the columns are small."""
     small = rng.normal(size=(rows, 78 - large))
     huge = 1e12 * rng.normal(size=(rows, large))
     small = np.c_[small, small[:, :2] + small[:, 2:4]]
