@@ -31,7 +31,8 @@ def assert_searches_match(X, queries, D, **metric):
 
 @pytest.mark.parametrize("metric", SETS + SUMS)
 @pytest.mark.parametrize(
-    ("cols", "density"), [(16, 0.5), (17, 0.5), (64, 0.3), (65, 0.3), (300, 0.11), (300, 0.09)]
+    ("cols", "density"),
+    [(8, 0.7), (9, 0.7), (16, 0.5), (17, 0.5), (64, 0.3), (65, 0.3), (300, 0.11), (300, 0.09)],
 )
 @pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
 def test_sets_and_sums(form, cols, density, metric, rng):

@@ -130,6 +130,15 @@ public:
     /// The sparse storage, or null for dense data.
     const SparseView* sparse() const { return std::get_if<SparseView>(&storage_); }
     bool is_float32() const { return std::holds_alternative<View<const float>>(storage_); }
+    /// Whether the values of each row lie side by side.
+    bool has_contiguous_rows() const {
+        return visit([](auto source) {
+            if constexpr (std::is_same_v<decltype(source), SparseView>)
+                return true;
+            else
+                return source.col_stride == 1;
+        });
+    }
     /// The relative rounding that the values carry: float's if they were given as floats.
     double rounding() const { return rounding_; }
     /// The same values, known to have been stored with another `rounding` before.
@@ -144,7 +153,7 @@ public:
 
     /// Calls `visitor` with the `View` or the `SparseView` that holds the values.
     template <class Visitor>
-    auto visit(Visitor&& visitor) const {
+    std::invoke_result_t<Visitor, const SparseView&> visit(Visitor&& visitor) const {
         return std::visit(visitor, storage_);
     }
 

@@ -12,6 +12,8 @@ struct TrainingBlocks {
     Vector centre;
     double scale;
     PointBlocks points;
+    /// Candidates are measured row by row, so rows that are not contiguous are copied.
+    std::optional<Data> rows;
 };
 
 inline TrainingBlocks training_blocks(const Data& x, const Context& context) {
@@ -20,7 +22,9 @@ inline TrainingBlocks training_blocks(const Data& x, const Context& context) {
     const Vector centre = typical_row(x);
     const double reach = summarize_columns(x, context).magnitude_about(centre);
     const double scale = headroom * normalizing_scale(std::max(reach, smallest_difference));
-    return {centre, scale, PointBlocks(x, centre, scale, context)};
+    std::optional<Data> rows;
+    if (!x.has_contiguous_rows()) rows = x.kept_by(nullptr).copy();
+    return {centre, scale, PointBlocks(rows ? *rows : x, centre, scale, context), rows};
 }
 
 /// Both sides of a search as blocks, in common units.
@@ -67,11 +71,12 @@ public:
         Buffer<double> own, other;
     };
     const double* sought_row(Index position, Scratch& scratch) const {
-        return search_.sought().row(sought().id(position), scratch.own);
+        return (search_.is_self() ? training_rows() : search_.sought())
+            .row(sought().id(position), scratch.own);
     }
     /// From the data's own values, by direct differences.
     LOWDIM_INLINE double squared_distance(const double* own, Id row, Scratch& scratch) const {
-        const double* const other = search_.training().row(row, scratch.other);
+        const double* const other = training_rows().row(row, scratch.other);
         Doubles sums = 0.0;
         Index c = 0;
         for (; c + Doubles::size <= dims(); c += Doubles::size) {
@@ -86,6 +91,10 @@ public:
     }
 
 private:
+    const Data& training_rows() const {
+        return training_->rows ? *training_->rows : search_.training();
+    }
+
     Search search_;
     std::shared_ptr<const TrainingBlocks> training_;
     std::optional<PointBlocks> queries_;

@@ -3,17 +3,20 @@
 
 #include <atomic>
 
-#include "lowdim/detail/neighbors/index_parts.hpp"
 #include "lowdim/detail/neighbors/kd_tree.hpp"
+#include "lowdim/detail/neighbors/search.hpp"
 #include "lowdim/detail/pairwise/difference_rules.hpp"
 
 namespace lowdim::detail {
 
+inline std::shared_ptr<const KdTree> tree_of(const NeighborIndex& index, const Context& context) {
+    return index.parts().tree.get(0, [&] { return KdTree(index.rows(), context); });
+}
+
 template <class Found, class Rule, class Wanted>
 void search_tree(const Search& search, Rule rule, Wanted wanted, const NeighborSink& sink,
                  const Context& context) {
-    const auto kept =
-        search.index.parts().tree.get(0, [&] { return KdTree(search.training(), context); });
+    const auto kept = tree_of(search.index, context);
     const KdTree& tree = *kept;
     parallel_ranges<Found>(context.main_loop(), search.sought().rows(), 4 * KdTree::leaf_size,
                            [&](Range part, Found& found) {
@@ -91,6 +94,56 @@ NeighborSink converting(const NeighborSink& sink, double radius, Convert convert
     return in_range;
 }
 
+/// Collects by the Bray-Curtis distance what a tree offers by the Manhattan distance m. Since
+/// sum |q + x| <= 2 |q| + m, a row within r < 1 of q has m <= 2 |q| r / (1 - r).
+class BrayCurtisCollector {
+public:
+    BrayCurtisCollector(const Data& training, const double* query, Collector& found)
+        : training_(training), query_(query), found_(found) {
+        for (Index c = 0; c < training.cols(); ++c) size_ += std::abs(query[c]);
+    }
+
+    Candidate worst() const {
+        // More than the roundings of the sums, even where 1 - r cancels.
+        constexpr double slack = 1 + 1e-9;
+        const double r = found_.worst().distance * slack;
+        return {r < 1 ? 2 * size_ * r / (1 - r) : infinity, std::numeric_limits<Id>::max()};
+    }
+
+    void offer(Candidate candidate) {
+        const double* const row = training_.row(candidate.id, scratch_);
+        double total = 0;
+        for (Index c = 0; c < training_.cols(); ++c) total += std::abs(query_[c] + row[c]);
+        if (candidate.distance > 0) candidate.distance /= total;
+        require(candidate.distance < infinity, opposite_rows);
+        found_.offer(candidate);
+    }
+
+private:
+    const Data& training_;
+    const double* query_;
+    Collector& found_;
+    double size_ = 0;
+    Buffer<double> scratch_;
+};
+
+inline void search_tree_by_bray_curtis(const Search& search, Neighborhood wanted,
+                                       const NeighborSink& sink, const Context& context) {
+    const auto tree = tree_of(search.index, context);
+    parallel_ranges<Collector>(
+        context.main_loop(), search.sought().rows(), problems_per_task,
+        [&](Range rows, Collector& found) {
+            Buffer<double> scratch;
+            for (Index i = rows.begin; i < rows.end; ++i) {
+                const double* const query = search.sought().row(i, scratch);
+                found.reset(wanted);
+                BrayCurtisCollector converter(search.training(), query, found);
+                tree->search(query, search.is_self() ? Id(i) : -1, AbsoluteRule(), converter);
+                sink(i, found.result());
+            }
+        });
+}
+
 /// False if the tree cannot serve the metric.
 [[nodiscard]] inline bool search_tree_by_metric(const Search& search, Neighborhood wanted,
                                                 const NeighborSink& sink, const Context& context) {
@@ -113,6 +166,11 @@ NeighborSink converting(const NeighborSink& sink, double radius, Convert convert
         case MetricKind::hamming:
             search_tree(search, MismatchRule(), {wanted.k, std::ceil(wanted.radius * cols)},
                         converting(sink, wanted.radius, share), context);
+            return true;
+        case MetricKind::braycurtis:
+            // Its bound is loose, and so prunes only in few columns.
+            if (search.training().cols() > tree_dimensions) return false;
+            search_tree_by_bray_curtis(search, wanted, sink, context);
             return true;
         default:
             return false;

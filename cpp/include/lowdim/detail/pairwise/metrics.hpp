@@ -8,6 +8,9 @@
 
 namespace lowdim::detail {
 
+inline constexpr const char* opposite_rows =
+    "The Bray-Curtis distance from a row to its negative is infinite";
+
 Pairs squared_distances(const Data& a, const Data& b);
 
 /// The distances from the rows of `a` to those of `b`. If precomputed, they are `a` itself.

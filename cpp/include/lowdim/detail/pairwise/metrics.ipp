@@ -103,8 +103,7 @@ LOWDIM_DEFINE Pairs distances(const Data& a, const Data& b, const Metric& metric
             return form.distances(&a == &b ? right : form.image(a, context), right);
         }
         case MetricKind::braycurtis:
-            return checked(bray_curtis_pairs(a, b), 0,
-                           "The Bray-Curtis distance from a row to its negative is infinite");
+            return checked(bray_curtis_pairs(a, b), 0, opposite_rows);
         case MetricKind::canberra:
             return summed_pairs(a, b, CanberraRule());
         case MetricKind::hamming:
