@@ -46,8 +46,45 @@ inline void apply_reflector_block(ConstView stored, const double* tau, View<doub
     multiply(v, weights, z, context, subtract_product);
 }
 
+/// One reflector after another, to a vector's worth of columns at a time.
+inline void apply_reflectors_singly(ConstView stored, const Vector& tau, View<double> z,
+                                    const Context& context) {
+    constexpr int lanes = Doubles::size;
+    constexpr int chains = 4;
+    const Index n = stored.rows;
+    const Index grain = lanes * grain_for(4 * n * n);
+    parallel_ranges(context, z.cols, grain, [&](Range all) {
+        for (Index left = all.begin; left < all.end; left += lanes) {
+            const View<double> part = z.col_range({left, std::min(left + lanes, all.end)});
+            Rows strip = Rows::Zero(n, lanes);
+            strip.leftCols(part.cols) = part.map();
+            double* const rows = strip.data();
+            for (Index j = tau.size() - 1; j >= 0; --j) {
+                const double* const v = &stored(0, j);
+                Doubles sums[chains] = {Doubles::load(rows + j * lanes), 0.0, 0.0, 0.0};
+                Index i = j + 1;
+                for (; i + chains <= n; i += chains) {
+                    LOWDIM_UNROLL for (int c = 0; c < chains; ++c) {
+                        sums[c] = fma(v[i + c], Doubles::load(rows + (i + c) * lanes), sums[c]);
+                    }
+                }
+                for (; i < n; ++i) sums[0] = fma(v[i], Doubles::load(rows + i * lanes), sums[0]);
+                const Doubles weight = -tau[j] * ((sums[0] + sums[1]) + (sums[2] + sums[3]));
+                (Doubles::load(rows + j * lanes) + weight).store(rows + j * lanes);
+                for (i = j + 1; i < n; ++i)
+                    fma(v[i], weight, Doubles::load(rows + i * lanes)).store(rows + i * lanes);
+            }
+            part.map() = strip.leftCols(part.cols);
+        }
+    });
+}
+
 LOWDIM_DEFINE void apply_reflectors(ConstView stored, const Vector& tau, View<double> z,
                                     const Context& context) {
+    // Such a strip stays in the first-level cache, and its tasks share nothing.
+    constexpr Index short_reflector = 256;
+    if (stored.rows <= short_reflector && stored.row_stride == 1)
+        return apply_reflectors_singly(stored, tau, z, context);
     // A wide block multiplies faster, but only many columns repay forming its T.
     constexpr Index many_columns = 256;
     constexpr Index narrow_block = 32;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lowdim/detail/dense/householder.hpp"
+#include "lowdim/detail/dense/small_tridiagonalize.hpp"
 
 namespace lowdim::detail {
 
@@ -56,8 +57,8 @@ inline void updated_times(ConstView a, Eigen::Ref<const Columns> pairs, Eigen::R
                           Eigen::Ref<Vector> y, Columns& partial, const Context& context) {
     const Index n = a.rows;
     // This runs once per column, so only a large triangle repays waking more threads.
-    constexpr Index rows_per_two_parts = 320;
-    const Index parts = std::clamp<Index>(n / rows_per_two_parts * 2, 1, partial.cols());
+    constexpr Index rows_per_part = 128;
+    const Index parts = std::clamp<Index>(n / rows_per_part, 1, partial.cols());
     // Equal areas of the triangle, in whole groups of columns.
     const auto border = [&](Index part) {
         const double share = 1 - std::sqrt(1 - double(part) / double(parts));
@@ -80,15 +81,16 @@ inline void updated_times(ConstView a, Eigen::Ref<const Columns> pairs, Eigen::R
 inline Tridiagonal tridiagonalize(Columns& a, const Context& context) {
     // A wider panel makes the product faster, and each column within it slower.
     constexpr Index panel = 32;
-    constexpr Index most_parts = 16;
+    constexpr Index most_parts = 32;
     const Index n = a.rows();
     Tridiagonal t{Vector(n), Vector(n - 1), Vector(n - 1)};
     Columns pairs(n, 2 * panel);
     Columns swapped(n, 2 * panel);
     Columns partial(round_up(n, 8), most_parts);
-    for (Index first = 0; first < n; first += panel) {
+    Index first = 0;
+    for (; n - first > cached_order; first += panel) {
         const Context step = context.at(1 - std::pow(double(n - first) / double(n), 3));
-        const Index last = std::min(first + panel, n);
+        const Index last = first + panel;
         for (Index j = first; j < last; ++j) {
             const Index pending = 2 * (j - first);
             const Index m = n - j - 1;
@@ -97,7 +99,7 @@ inline Tridiagonal tridiagonalize(Columns& a, const Context& context) {
                 column -= pairs(j, p + 1) * pairs.col(p).tail(m + 1) +
                           pairs(j, p) * pairs.col(p + 1).tail(m + 1);
             t.diagonal[j] = column[0];
-            if (m == 0) return t;
+
             const double tau = t.tau[j] = make_reflector(column.tail(m));
             t.off_diagonal[j] = column[1];
             auto v = pairs.col(pending).tail(m);
@@ -113,6 +115,7 @@ inline Tridiagonal tridiagonalize(Columns& a, const Context& context) {
         multiply(pairs.bottomRows(m), swapped.bottomRows(m).transpose(), a.bottomRightCorner(m, m),
                  step, {.scale = -1, .write = Write::merge, .band = lower_triangle});
     }
+    tridiagonalize_corner(a, first, t.diagonal, t.off_diagonal, t.tau);
     return t;
 }
 

@@ -1,0 +1,93 @@
+// Reduction to tridiagonal form of a matrix that fits in the cache. Both triangles are kept, so
+// that one pass of whole vectors applies the last step's update and multiplies by the next
+// reflector.
+#pragma once
+
+#include "lowdim/detail/dense/householder.hpp"
+
+namespace lowdim::detail {
+
+/// Up to this order, both triangles fit in the second-level cache.
+inline constexpr Index cached_order = 256;
+
+class SmallSymmetric {
+public:
+    static constexpr Index height = 2 * Doubles::size;
+
+    explicit SmallSymmetric(ConstView lower)
+        : n_(lower.rows), panels_(Columns::Zero(height, ceil_div(n_, height) * n_)) {
+        for (Index j = 0; j < n_; ++j)
+            for (Index i = j; i < n_; ++i) (*this)(i, j) = (*this)(j, i) = lower(i, j);
+    }
+
+    double& operator()(Index i, Index j) { return panels_(i % height, i / height * n_ + j); }
+
+    /// A -= v w^T + w v^T and then y = A x, from row and column `first` on. The vectors are padded
+    /// to whole panels.
+    void update_and_multiply(Index first, const Vector& v, const Vector& w, const Vector& x,
+                             Vector& y) {
+        constexpr int lanes = Doubles::size;
+        for (Index top = first / height * height; top < n_; top += height) {
+            Doubles down_v[2], down_w[2], even[2], odd[2];
+            LOWDIM_UNROLL for (int h = 0; h < 2; ++h) {
+                down_v[h] = 0.0 - Doubles::load(&v[top + h * lanes]);
+                down_w[h] = 0.0 - Doubles::load(&w[top + h * lanes]);
+                even[h] = odd[h] = 0.0;
+            }
+            double* const panel = &(*this)(top, 0);
+            const auto pass = [&, v = v.data(), w = w.data(), x = x.data()](Index j,
+                                                                            Doubles(&sums)[2]) {
+                LOWDIM_UNROLL for (int h = 0; h < 2; ++h) {
+                    double* const at = panel + j * height + h * lanes;
+                    const Doubles entry =
+                        fma(down_v[h], w[j], fma(down_w[h], v[j], Doubles::load(at)));
+                    entry.store(at);
+                    sums[h] = fma(entry, x[j], sums[h]);
+                }
+            };
+            Index j = first;
+            for (const Index end = n_; j + 2 <= end; j += 2) {
+                pass(j, even);
+                pass(j + 1, odd);
+            }
+            if (j < n_) pass(j, even);
+            LOWDIM_UNROLL for (int h = 0; h < 2; ++h)(even[h] + odd[h]).store(&y[top + h * lanes]);
+        }
+    }
+
+private:
+    Index n_;
+    Columns panels_;
+};
+
+/// As `tridiagonalize`, for the corner of `a` from `first` on, which has no pending update.
+inline void tridiagonalize_corner(Columns& a, Index first, Vector& diagonal, Vector& off_diagonal,
+                                  Vector& taus) {
+    const Index n = a.rows() - first;
+    SmallSymmetric corner(a.bottomRightCorner(n, n));
+    Vector v = Vector::Zero(round_up(n, SmallSymmetric::height));
+    Vector w = v;
+    Vector next = v;
+    Vector image = v;
+    for (Index j = 0; j < n; ++j) {
+        const Index m = n - j - 1;
+        auto column = a.col(first + j).tail(m + 1);
+        for (Index i = j; i < n; ++i) column[i - j] = corner(i, j);
+        column -= w[j] * v.segment(j, m + 1) + v[j] * w.segment(j, m + 1);
+        diagonal[first + j] = column[0];
+        if (m == 0) return;
+        const double tau = taus[first + j] = make_reflector(column.tail(m));
+        off_diagonal[first + j] = column[1];
+        next.segment(j + 1, m) = column.tail(m);
+        next[j + 1] = 1;
+        corner.update_and_multiply(j + 1, v, w, next, image);
+        v.swap(next);
+        const auto own = v.segment(j + 1, m);
+        const auto product = image.segment(j + 1, m);
+        w.segment(j + 1, m) = tau * product - (0.5 * tau * tau * product.dot(own)) * own;
+        // The rows above are finished, but still pass through their panel.
+        v[j] = w[j] = next[j] = 0;
+    }
+}
+
+}  // namespace lowdim::detail
