@@ -139,6 +139,19 @@ private:
     double trusted() const { return try_float_ ? trusted_in_float : trusted_when_squared; }
     RoundingLevel kept_rounding() const { return moments_.rounding.of_columns(m_.kept_columns()); }
 
+    /// What the Krylov solver may spend on the data, before the Gram matrix is the better way.
+    double krylov_budget(const RowPasses& passes, Index k, const PcaOptions& options) const {
+        const Index n = m_.cols();
+        if (!fits_in_memory(symmetric_eigen_bytes(n, 0))) return infinity;
+        const double gram = m_.gram_cost() / (try_float_ ? 2 : 1) +
+                            few_eigenpairs_cost(n, options.n_components ? k : n);
+        if (options.solver != PcaSolver::krylov) return gram;
+        // Asked for by name, it moves to the Gram matrix only for a saving that shows.
+        constexpr double least_saving = 2e9;
+        const bool is_cheaper = gram + least_saving < krylov_cost(passes.scatter, k);
+        return is_cheaper && !x_.sparse() && options.n_components ? gram : infinity;
+    }
+
     PrincipalAxes by_chosen_route(const RowPasses& passes, Index k,
                                   const PcaOptions& options) const {
         const auto total = [&] { return m_.squared_norm(context_); };
@@ -149,14 +162,10 @@ private:
             const Columns sketch = sketched_svd(m_, k, options.randomized, try_float_, context_).v;
             return {best_axes_within(passes, sketch, k, context_), total()};
         }
-        if (options.solver != PcaSolver::covariance && !options.mle) {
-            const bool forced = options.solver == PcaSolver::krylov ||
-                                !fits_in_memory(symmetric_eigen_bytes(m_.cols(), 0));
-            const double budget =
-                forced ? infinity : m_.gram_cost() + symmetric_eigen_cost(m_.cols(), 0);
-            if (auto axes = krylov_axes(passes, k, total, options, {}, budget, context_))
+        if (options.solver != PcaSolver::covariance && !options.mle)
+            if (auto axes = krylov_axes(passes, k, total, options, {},
+                                        krylov_budget(passes, k, options), context_))
                 return *axes;
-        }
         const OptionalIndex known = options.n_components ? OptionalIndex(k) : OptionalIndex();
         return axes_by_gram(m_, passes, vector_count(options), known,
                             try_float_ && (options.variance_fraction || k < m_.cols()), context_);
@@ -194,19 +203,6 @@ inline PcaMoments moments_of(const Summary& summary) {
     return {summary.count, {summary.mean, deviation, deviation}, summary.rounding};
 }
 
-/// The lower triangle of the summary's scatter matrix, among the `varying` columns.
-inline Columns varying_scatter(const Summary& summary, const std::vector<Index>& varying,
-                               const Context& context) {
-    const Index n = std::ssize(varying);
-    auto scatter = uninitialized<Columns>(n, n);
-    parallel_ranges(context, n, problems_per_task, [&](Range cols) {
-        for (Index i = cols.begin; i < n; ++i)
-            for (Index j = cols.begin; j < cols.end; ++j)
-                scatter(i, j) = summary.matrix(varying[i], varying[j]);
-    });
-    return scatter;
-}
-
 /// The PCA straight from a scatter matrix, unless it needs values that its eigensolver would lose.
 inline std::optional<PcaModel> pca_from_scatter(const Summary& summary, const PcaMoments& moments,
                                                 const PcaOptions& options, const Context& context) {
@@ -219,14 +215,14 @@ inline std::optional<PcaModel> pca_from_scatter(const Summary& summary, const Pc
         return resolved ? k : 0;
     };
     const Context phase = context.phase("eigenvectors");
-    Columns scatter = varying_scatter(summary, varying, phase);
     // One more value than is kept tells whether the rest are resolved.
-    std::optional<Eigenpairs> pairs =
-        few_eigenpairs(scatter, options.n_components.value_or(scatter.rows()) + 1, phase);
+    const Index needed = options.n_components.value_or(summary.mean.size()) + 1;
+    std::optional<Eigenpairs> pairs;
+    if (needed < std::ssize(varying)) pairs = few_eigenpairs(summary.matrix, needed, phase);
     if (pairs)
-        pairs->vectors.conservativeResize(Eigen::NoChange, count(pairs->values));
+        pairs->vectors = pairs->vectors(varying, Eigen::seqN(0, count(pairs->values))).eval();
     else
-        pairs = symmetric_eigen(std::move(scatter), count, phase);
+        pairs = symmetric_eigen(summary.matrix(varying, varying), count, phase);
     if (!resolved) return {};
     // A resolved value is far above the rounding of this difference.
     const double rest = total - pairs->values.head(pairs->vectors.cols()).sum();

@@ -99,13 +99,13 @@ inline Index needed_values(const Vector& squares, OptionalIndex n_components) {
 
 /// The eigenvalues of any principal submatrix interlace with S's. So if the `count` largest columns
 /// are definite beyond the rounding, so are `count` eigenvalues.
-inline bool resolves(const Rows& scatter, Index count, const Context& context) {
+inline bool resolves(const Rows& scatter, double trace, Index count, const Context& context) {
     std::vector<Id> largest = identity_order(scatter.rows());
     std::ranges::stable_sort(largest, {}, [&](Id j) { return -scatter(j, j); });
     largest.resize(count);
     std::ranges::sort(largest);
     Rows part = scatter(largest, largest);
-    part.diagonal().array() -= resolved_in_scatter * scatter.trace();
+    part.diagonal().array() -= resolved_in_scatter * trace;
     return count == 0 || cholesky(part, context);
 }
 
@@ -137,19 +137,32 @@ Summary joined(Summary summary, const Summary& more, AddOwn&& add_own, OwnFactor
     if (summary.form == moments) return summary;
     if (tries_scatter(summary, more.count)) {
         require_memory(4 * 8 * square(double(d)), "The scatter matrix");
-        Rows sum = summary.form == scatter ? summary.matrix : zeros<Rows>(d, d);
-        if (summary.form == factor) add_squares(summary.matrix, sum, context);
+        const Index needed = needed_values(summary.squares, summary.n_components);
+        // Rows only raise eigenvalues. If the old ones suffice, the old matrix will not be needed
+        // again.
+        const bool is_sure =
+            !summary.adapts || (summary.form == scatter &&
+                                resolves(summary.matrix, summary.squares.sum(), needed, context));
+        Rows sum;
+        if (summary.form == factor) {
+            sum = zeros<Rows>(d, d);
+            add_squares(summary.matrix, sum, context);
+        } else if (is_sure) {
+            sum = std::move(summary.matrix);
+        } else {
+            sum = summary.matrix;
+        }
         add_own(sum);
         add_squares(between.transpose(), sum, context);
-        if (!summary.adapts ||
-            resolves(sum, needed_values(summary.squares, summary.n_components), context)) {
+        if (is_sure || resolves(sum, sum.trace(), needed, context)) {
             summary.form = scatter;
             summary.matrix = std::move(sum);
             return summary;
         }
     }
     // The earlier rows were resolved on their own, so their factor has lost nothing that is needed.
-    const Rows before = as_factor(summary, context);
+    const Rows before =
+        summary.form == scatter ? as_factor(summary, context) : std::move(summary.matrix);
     const Rows own = own_factor();
     auto stacked = uninitialized<Rows>(before.rows() + own.rows() + 1, d);
     stacked.topRows(before.rows()) = before;
@@ -178,7 +191,8 @@ LOWDIM_DEFINE bool resolves(const Summary& summary, OptionalIndex n_components,
                             const Context& context) {
     check_summary(summary);
     return summary.form != SummaryForm::scatter ||
-           resolves(summary.matrix, needed_values(summary.squares, n_components), context);
+           resolves(summary.matrix, summary.matrix.trace(),
+                    needed_values(summary.squares, n_components), context);
 }
 
 /// The components that a low-rank summary serves when it is not told how many.

@@ -31,9 +31,12 @@ double krylov_cost(const SymmetricOperator& a, Index k);
 [[nodiscard]] KrylovResult try_krylov(const SymmetricOperator& a, Index k,
                                       const KrylovOptions& options, const Context& context);
 
+/// The work of the cheaper of `few_eigenpairs` and the dense solver.
+double few_eigenpairs_cost(Index n, Index k);
+
 /// The `k` largest eigenpairs of the matrix whose lower triangle is in `a`, unless the dense solver
-/// would find them sooner. It may fill in the other triangle.
-std::optional<Eigenpairs> few_eigenpairs(Columns& a, Index k, const Context& context);
+/// would find them sooner.
+std::optional<Eigenpairs> few_eigenpairs(ConstView a, Index k, const Context& context);
 
 /// As `try_krylov`, but running out of steps throws NotConverged.
 KrylovResult converged_krylov(const SymmetricOperator& a, Index k, const KrylovOptions& options,

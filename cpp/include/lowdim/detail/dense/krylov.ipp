@@ -54,16 +54,18 @@ LOWDIM_DEFINE KrylovResult try_krylov(const SymmetricOperator& a, Index k,
     return {symmetric_eigen(std::move(dense), k, context), ceil_div(a.size, panel), true};
 }
 
-LOWDIM_DEFINE std::optional<Eigenpairs> few_eigenpairs(Columns& a, Index k,
+LOWDIM_DEFINE double few_eigenpairs_cost(Index n, Index k) {
+    return std::min(krylov_cost({.size = n, .cost = stored_entry_cost * square(double(n))}, k),
+                    symmetric_eigen_cost(n, k));
+}
+
+LOWDIM_DEFINE std::optional<Eigenpairs> few_eigenpairs(ConstView a, Index k,
                                                        const Context& context) {
-    const Index n = a.rows();
-    const auto apply = [&a](const Rows& x, const Context& c) {
-        return product(a.transpose(), x, c);
-    };
+    const Index n = a.rows;
+    const auto apply = [a](const Rows& x, const Context& c) { return symmetric_product(a, x, c); };
     const SymmetricOperator matrix{n, apply, stored_entry_cost * square(double(n))};
     const double budget = symmetric_eigen_cost(n, k);
-    if (k < 1 || k >= n || krylov_cost(matrix, k) > budget) return {};
-    mirror_lower(a, context);
+    if (k < 1 || k >= n || few_eigenpairs_cost(n, k) >= budget) return {};
     KrylovResult pairs = try_krylov(matrix, k, {.max_cost = budget}, context);
     if (!pairs.converged) return {};
     return pairs;

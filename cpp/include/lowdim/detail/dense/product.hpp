@@ -34,6 +34,12 @@ Result product(ConstView a, ConstView b, const Context& context) {
     return c;
 }
 
+/// A * X, for the symmetric A of which `lower` has the lower triangle. That is read once.
+Rows symmetric_product(ConstView lower, const Rows& x, const Context& context);
+
+/// The results of some tasks, added in order.
+Rows sum_of(std::vector<Rows> parts, const Context& context);
+
 /// Copies the lower triangle of a square matrix onto the upper one.
 void mirror_lower(View<double> a, const Context& context);
 

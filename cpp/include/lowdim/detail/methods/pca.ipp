@@ -40,9 +40,14 @@ LOWDIM_DEFINE PcaModel pca_from_summary(const Summary& summary, const PcaOptions
     if (summary.form == SummaryForm::scatter)
         if (auto fit = pca_from_scatter(summary, moments, options, context)) return *fit;
     // The factor has the rows' own PCA. Rows of zeros make room for components without variance.
-    Rows factor = as_factor(summary, context);
-    factor.conservativeResizeLike(Rows::Zero(std::max<Index>({factor.rows(), k, 1}), d));
-    const Data rows = factor;
+    const bool is_ready =
+        summary.form != SummaryForm::scatter && summary.matrix.rows() >= std::max<Index>(k, 1);
+    Rows factor;
+    if (!is_ready) {
+        factor = as_factor(summary, context);
+        factor.conservativeResizeLike(Rows::Zero(std::max<Index>({factor.rows(), k, 1}), d));
+    }
+    const Data rows = is_ready ? summary.matrix : factor;
     return PcaRoutes(rows, Vector::Zero(d), moments, context).fit(options, summary.squares.sum());
 }
 
