@@ -133,8 +133,10 @@ LOWDIM_DEFINE Columns TallMatrix::triangular_factor(const Columns* basis,
 LOWDIM_DEFINE double TallMatrix::squared_norm(const Context& context) const {
     if (sparse_) return sparse_->squared_norm(context);
     return parallel_sum(context, rows(), tile_rows<double>(), [&](Range r) {
+        // In the same order, whatever the data's layout.
         Buffer<double> tile;
-        read(r, tile);
+        fill(r, is_transposed() ? tile.shaped(cols(), r.size()).transposed()
+                                : tile.shaped(r.size(), cols()));
         return Eigen::Map<const Vector>(tile.data(), r.size() * cols()).squaredNorm();
     });
 }
@@ -153,8 +155,8 @@ Index TallMatrix::tile_rows() const {
 
 template <class T>
 View<T> TallMatrix::shaped(Index count, Buffer<T>& buffer) const {
-    return is_transposed() ? buffer.shaped(cols(), count).transposed()
-                           : buffer.shaped(count, cols());
+    return is_transposed() == x_.has_contiguous_rows() ? buffer.shaped(cols(), count).transposed()
+                                                       : buffer.shaped(count, cols());
 }
 
 template <class T>
@@ -188,7 +190,7 @@ View<T> TallMatrix::read_in_parallel(Range r, Buffer<T>& buffer, const Context& 
 template <class Part>
 void TallMatrix::add_lower(std::span<Part> parts, Columns& total, const Context& context) {
     const Index n = total.rows();
-    parallel_ranges(context, n, grain_for(n), [&](Range r) {
+    parallel_ranges(context, n, grain_for(n * std::ssize(parts)), [&](Range r) {
         for (const Part& part : parts)
             for (Index j = r.begin; j < r.end; ++j)
                 total.col(j).tail(n - j) += part.col(j).tail(n - j).template cast<double>();
@@ -199,13 +201,14 @@ template <class T>
 void TallMatrix::add_slab_grams(Columns& total, Index depth, const Context& context) const {
     const Index slabs = ceil_div(rows(), depth);
     const Index wave = std::min<Index>(slabs, 2 * context.thread_count());
-    std::vector<Eigen::MatrixX<T>> parts(wave, Eigen::MatrixX<T>::Zero(cols(), cols()));
+    std::vector<Eigen::MatrixX<T>> parts(wave);
     std::vector<Scratch<T>> scratch(wave);
     for (Index first = 0; first < slabs; first += wave) {
         const Context step = context.at(double(first) / double(slabs));
         const Index count = std::min(wave, slabs - first);
         parallel_for(step, count, [&](Index i) {
             const Range slab = piece(first + i, depth, rows());
+            if (first == 0) parts[i] = zeros<Eigen::MatrixX<T>>(cols(), cols());
             for (Index top = slab.begin; top < slab.end; top += block_depth) {
                 const View<const T> tile =
                     read({top, std::min(top + block_depth, slab.end)}, scratch[i].tile);
@@ -248,8 +251,7 @@ Rows TallMatrix::sum_over_tiles(Index width, const Context& context, MakeImage&&
             }
         }
     });
-    for (std::size_t i = 1; i < parts.size(); ++i) parts[0] += parts[i];
-    return std::move(parts[0]);
+    return sum_of(std::move(parts), context);
 }
 
 LOWDIM_DEFINE bool suits_float(const Data& x, double spread) {

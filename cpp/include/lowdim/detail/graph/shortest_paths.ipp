@@ -27,9 +27,10 @@ inline void fill_by_search(SymmetricTiles& d, SparseView graph, bool dijkstra,
     constexpr Index width = LabelSweep::width;
     constexpr Index wave_size = 2 * tile_size;
     const Index n = graph.rows;
-    for (Index row = 0; row < d.side(); ++row)
-        if (d.tile(d.side() - 1, row).rows.size() < tile_size)
-            std::fill_n(d.tile(d.side() - 1, row).values, SymmetricTiles::area, 0.0);
+    // The last tiles' padding is never written below.
+    parallel_for(context, d.side(), [&](Index col) {
+        std::fill_n(d.tile(d.side() - 1, col).values, SymmetricTiles::area, 0.0);
+    });
     for (Index known = 0; known < n; known += wave_size) {
         const Context step = context.at(1 - square(1 - double(known) / double(n)));
         parallel_ranges<LabelSweep>(
@@ -69,8 +70,8 @@ LOWDIM_DEFINE Geodesics geodesics(SparseView graph, PathMethod method, const Con
                        method == PathMethod::dijkstra, phase);
     }
     // The two directions of a path add its edges in different orders.
-    for (Index t = 0; t < result.distances.side(); ++t)
-        mirror_lower(result.distances.tile(t, t).view(), serial());
+    parallel_for(phase, result.distances.side(),
+                 [&](Index t) { mirror_lower(result.distances.tile(t, t).view(), serial()); });
     return result;
 }
 

@@ -54,8 +54,10 @@ public:
                 }
             }
         });
-        for (Index i = 0; i < n_; ++i)
-            out.row(order_[i]).template head<Dims>() = forces_.row(i).template head<Dims>();
+        parallel_ranges(context, n_, 4 * points_per_task, [&](Range rows) {
+            for (Index i = rows.begin; i < rows.end; ++i)
+                out.row(order_[i]).template head<Dims>() = forces_.row(i).template head<Dims>();
+        });
     }
 
     double divergence(const Points& y, bool exact, const Context& context) override {

@@ -191,7 +191,7 @@ private:
         };
         const Index size = y_.size();
         const Index whole = size - size % Floats::size;
-        parallel_ranges(context, whole, grain_for(1), [&](Range part) {
+        parallel_ranges(context, whole, 2 * points_per_task, [&](Range part) {
             for (Index i = part.begin; i < part.end; i += Floats::size)
                 advance(y_.data() + i, velocity_.data() + i, gains_.data() + i,
                         gradient_.data() + i);

@@ -119,7 +119,7 @@ Sparse collect_constraints(Index n, const Context& context, Constrain&& constrai
         for (Index i = points.begin; i < points.end; ++i) constrain(i, patch, rows);
         parts[points.begin / grain] = std::move(rows);
     });
-    return stack(n, std::move(parts));
+    return stack(n, std::move(parts), context);
 }
 
 /// y_i - sum_j w_j y_j = 0.

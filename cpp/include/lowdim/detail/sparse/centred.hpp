@@ -13,27 +13,17 @@ public:
     /// squares. Such a column is more than half full, so it is centred entry by entry instead.
     SparseCentred(SparseView x, Vector mean, bool wide, const Context& context)
         : given_(x), wide_(wide) {
-        transposed_ = transpose(given_, context);
-        Vector squares(x.cols);
-        parallel_ranges(context, x.cols, lists_per_task, [&](Range cols) {
-            for (Index j = cols.begin; j < cols.end; ++j) squares[j] = squares_about(j, 0);
-        });
+        const Rows squares = column_squares(x, context);
         Sparse heavy{x.cols};
         for (Index j = 0; j < x.cols; ++j)
-            if (2 * double(x.rows) * square(mean[j]) > squares[j])
+            if (2 * double(x.rows) * square(mean[j]) > squares(j, 0))
                 heavy.add(j, std::exchange(mean[j], 0));
         heavy.end_row();
         if (!heavy.indices.empty()) {
-            shifted_.cols = x.cols;
-            for (Index i = 0; i < x.rows; ++i) {
-                merge_rows(x, i, heavy, 0, 0,
-                           [&](Id j, double a, double m) { shifted_.add(j, a - m); });
-                shifted_.end_row();
-            }
+            shifted_ = less_in_each_row(x, heavy, context);
             given_ = shifted_;
-            transposed_ = {};
-            transposed_ = transpose(given_, context);
         }
+        transposed_ = transpose(given_, context);
         u_ = Vector::Ones(x.rows);
         v_ = std::move(mean);
         if (wide_) u_.swap(v_);
@@ -87,6 +77,41 @@ public:
     }
 
 private:
+    static Rows column_squares(SparseView x, const Context& context) {
+        const Index height = band_height(x);
+        std::vector<Rows> parts(ceil_div(x.rows, height));
+        parallel_ranges(context, x.rows, height, [&](Range rows) {
+            Rows& sums = parts[rows.begin / height] = Rows::Zero(x.cols, 1);
+            for (Index e = x.starts[rows.begin]; e < x.starts[rows.end]; ++e)
+                sums(x.indices[e], 0) += square(x.values[e]);
+        });
+        return sum_of(std::move(parts), context);
+    }
+
+    static Sparse less_in_each_row(SparseView x, SparseView row, const Context& context) {
+        std::vector<char> is_in_row(x.cols, false);
+        for (const Id j : row.columns(0)) is_in_row[j] = true;
+        const Index grain = grain_for(1 + x.entries() / x.rows);
+        Sparse result{x.cols, std::vector<Index>(x.rows + 1, 0)};
+        parallel_ranges(context, x.rows, grain, [&](Range rows) {
+            for (Index i = rows.begin; i < rows.end; ++i)
+                result.starts[i + 1] =
+                    row.entries() +
+                    std::ranges::count_if(x.columns(i), [&](Id j) { return !is_in_row[j]; });
+        });
+        std::partial_sum(result.starts.begin(), result.starts.end(), result.starts.begin());
+        allocate_entries(result, context);
+        parallel_ranges(context, x.rows, grain, [&](Range rows) {
+            Index next = result.starts[rows.begin];
+            for (Index i = rows.begin; i < rows.end; ++i)
+                merge_rows(x, i, row, 0, 0, [&](Id j, double a, double m) {
+                    result.indices[next] = j;
+                    result.values[next++] = a - m;
+                });
+        });
+        return result;
+    }
+
     double squares_about(Index column, double centre) const {
         const SparseView columns = transposed_;
         double sum = double(columns.cols - columns.entries(column)) * square(centre);

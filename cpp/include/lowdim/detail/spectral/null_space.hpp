@@ -155,7 +155,7 @@ private:
                                    "Ask for fewer neighbours.");
                 entries += part.starts.back();
             });
-        m_ = stack(n_, std::move(parts));
+        m_ = stack(n_, std::move(parts), context_);
         for (Index j = 0; j < n_; ++j) {
             double sum = 0;
             for (Index e = m_.starts[j]; e < m_.starts[j + 1]; ++e) sum += std::abs(m_.values[e]);

@@ -99,31 +99,35 @@ inline void sum_deviations(const Data& x, const Vector& first, ColumnSummary& to
     // A task's three rows of results must stay small beside the rows that it reads.
     constexpr Index fewest_rows = 64;
     const Index grain = std::max({grain_for(d), ceil_div(n, most_partial_results), fewest_rows});
-    // A converted strip fits in the first-level cache.
-    constexpr Index strip_values = 4096;
-    constexpr Index shortest_strip = 4;
-    constexpr Index tallest_strip = 64;
-    const Index strip = std::clamp<Index>(strip_values / d, shortest_strip, tallest_strip);
+    // A converted tile fits in the first-level cache, and follows the data's layout.
+    constexpr Index tile_values = 4096;
+    constexpr Index shortest_tile = 4;
+    constexpr Index tallest_tile = 64;
+    const Index width = x.has_contiguous_rows() ? d : tile_values / tallest_tile;
+    const Index height = std::clamp<Index>(tile_values / width, shortest_tile, tallest_tile);
     const Index parts = ceil_div(n, grain);
-    Rows sums = zeros<Rows>(parts, d);
-    Rows spreads = zeros<Rows>(parts, d);
-    Rows squares = zeros<Rows>(parts, d);
+    auto sums = uninitialized<Rows>(parts, d);
+    auto spreads = uninitialized<Rows>(parts, d);
+    auto squares = uninitialized<Rows>(parts, d);
     parallel_ranges<Buffer<double>>(context, n, grain, [&](Range rows, Buffer<double>& scratch) {
         Eigen::RowVectorXd own_sum = Eigen::RowVectorXd::Zero(d);
         Eigen::RowVectorXd own_spread = own_sum;
         Eigen::RowVectorXd own_squares = own_sum;
-        double* __restrict sum = own_sum.data();
-        double* __restrict spread = own_spread.data();
-        double* __restrict squared = own_squares.data();
-        for (Index top = rows.begin; top < rows.end; top += strip) {
-            const ConstView tile = x.block({top, std::min(top + strip, rows.end)}, {0, d}, scratch);
-            for (Index i = 0; i < tile.rows; ++i)
-                for (Index j = 0; j < d; ++j) {
-                    const double deviation = tile.row(i)[j] - first[j];
-                    sum[j] += deviation;
-                    squared[j] += deviation * deviation;
-                    spread[j] = std::max(spread[j], std::abs(deviation));
-                }
+        for (Index left = 0; left < d; left += width) {
+            double* __restrict sum = own_sum.data() + left;
+            double* __restrict spread = own_spread.data() + left;
+            double* __restrict squared = own_squares.data() + left;
+            for (Index top = rows.begin; top < rows.end; top += height) {
+                const ConstView tile = x.block({top, std::min(top + height, rows.end)},
+                                               {left, std::min(left + width, d)}, scratch);
+                for (Index i = 0; i < tile.rows; ++i)
+                    for (Index j = 0; j < tile.cols; ++j) {
+                        const double deviation = tile.row(i)[j] - first[left + j];
+                        sum[j] += deviation;
+                        squared[j] += deviation * deviation;
+                        spread[j] = std::max(spread[j], std::abs(deviation));
+                    }
+            }
         }
         sums.row(rows.begin / grain) = own_sum;
         spreads.row(rows.begin / grain) = own_spread;

@@ -58,15 +58,20 @@ Csr<T> renumbered(CsrView<T> a, const std::vector<Id>& order, const Context& con
 }
 
 /// The rows of all the `parts`, one part after another.
-inline Sparse stack(Index cols, std::vector<Sparse> parts) {
+inline Sparse stack(Index cols, std::vector<Sparse> parts, const Context& context) {
     Sparse whole{cols};
-    Index entries = 0;
-    for (const Sparse& part : parts) entries += part.starts.back();
-    whole.reserve(entries);
-    for (Sparse& part : parts) {
-        whole.append(part);
-        part = {};
+    std::vector<Index> offsets;
+    for (const Sparse& part : parts) {
+        offsets.push_back(whole.starts.back());
+        for (Index i = 1; i <= part.rows(); ++i)
+            whole.starts.push_back(offsets.back() + part.starts[i]);
     }
+    allocate_entries(whole, context);
+    parallel_for(context, std::ssize(parts), [&](Index p) {
+        std::ranges::copy(parts[p].indices, whole.indices.begin() + offsets[p]);
+        std::ranges::copy(parts[p].values, whole.values.begin() + offsets[p]);
+        parts[p] = {};
+    });
     return whole;
 }
 

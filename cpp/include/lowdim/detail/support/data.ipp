@@ -33,6 +33,11 @@ template <class E, class T>
 void read_run(View<const E> source, View<T> out, const double* shift) {
     constexpr Index height = 64;
     constexpr Index width = 32;
+    if (source.rows == 1) {
+        for (Index j = 0; j < source.cols; ++j)
+            out(0, j) = T(double(source(0, j)) - (shift ? shift[j] : 0));
+        return;
+    }
     T staged[height * width];
     for (Index across = 0; across < ceil_div(source.cols, width); ++across)
         for (Index down = 0; down < ceil_div(source.rows, height); ++down) {

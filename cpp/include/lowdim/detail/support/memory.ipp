@@ -34,8 +34,10 @@ LOWDIM_DEFINE double container_room(const std::string& membership, const std::st
         for (std::string path = line.substr(line.find('/'));; path.resize(path.rfind('/'))) {
             const std::string stem = mount + (v2 ? "" : "/memory") + path + "/memory.";
             const double limit = number_in(stem + (v2 ? "max" : "limit_in_bytes"), "", infinity);
-            const double used = number_in(stem + "stat", v2 ? "anon" : "total_rss", 0) +
-                                number_in(stem + "stat", v2 ? "shmem" : "total_shmem", 0);
+            const double used = limit == infinity
+                                    ? 0
+                                    : number_in(stem + "stat", v2 ? "anon" : "total_rss", 0) +
+                                          number_in(stem + "stat", v2 ? "shmem" : "total_shmem", 0);
             room = std::min(room, limit - used);
             if (path.empty()) break;
         }
