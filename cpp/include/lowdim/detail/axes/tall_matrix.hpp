@@ -83,6 +83,15 @@ private:
     template <class T>
     void add_slab_grams(Columns& total, Index depth, const Context& context) const;
 
+    /// The rows of a task that adds to a result of its own, of `width` columns. A multiple of
+    /// `height`.
+    Index rows_per_sum(Index width, Index height) const;
+
+    /// The memory that holds some rows of M, if they lie together there.
+    std::span<const std::byte> memory_of(Range r) const;
+
+    Rows narrow_gram_times(const Rows& b, const Context& context) const;
+
     /// The sum of tile^T * image over the tiles, where `make_image(rows, tile, image)` sets image.
     template <class T, class MakeImage>
     Rows sum_over_tiles(Index width, const Context& context, MakeImage&& make_image) const;

@@ -1,6 +1,7 @@
 // The definitions for tall_matrix.hpp.
 #pragma once
 
+#include "lowdim/detail/axes/narrow_gram.hpp"
 #include "lowdim/detail/axes/tall_matrix.hpp"
 #include "lowdim/detail/dense/householder.hpp"
 #include "lowdim/detail/sparse/centred.hpp"
@@ -28,7 +29,7 @@ LOWDIM_DEFINE double TallMatrix::gram_cost() const {
 LOWDIM_DEFINE double TallMatrix::gram_times_cost() const {
     // Two products per entry, and reading it.
     constexpr double sparse_entry = 12;
-    constexpr double dense_entry = 7;
+    constexpr double dense_entry = 5;
     return sparse_ ? sparse_entry * double(sparse_->entries() + 2 * rows())
                    : dense_entry * double(rows()) * double(cols());
 }
@@ -58,6 +59,8 @@ Rows TallMatrix::transposed_times(const Rows& y, const Context& context) const {
 template <class T>
 Rows TallMatrix::gram_times(const Rows& b, const Context& context) const {
     if (sparse_) return transposed_times(times(b, context), context);
+    if (std::is_same_v<T, double> && b.cols() > 0 && b.cols() <= 2 * Doubles::size)
+        return narrow_gram_times(b, context);
     const Matrix<T>& narrowed = b.cast<T>();
     const PackedFactor<T> factor(narrowed);
     return sum_over_tiles<T>(b.cols(), context, [&](Range r, View<const T> tile, Matrix<T>& image) {
@@ -222,18 +225,58 @@ void TallMatrix::add_slab_grams(Columns& total, Index depth, const Context& cont
     }
 }
 
+LOWDIM_DEFINE Index TallMatrix::rows_per_sum(Index width, Index height) const {
+    // A task has rows enough to repay clearing and adding its sum. Together the sums take at most
+    // 64 MB.
+    constexpr Index fewest_rows = 128;
+    constexpr Index least_work = 2'000'000;
+    constexpr Index most_sum_values = 1 << 23;
+    const Index size = cols() * width;
+    const Index most_tasks = std::min(2 + most_sum_values / size, most_partial_results);
+    return round_up(std::max({fewest_rows, least_work / size, ceil_div(rows(), most_tasks)}),
+                    height);
+}
+
+LOWDIM_DEFINE std::span<const std::byte> TallMatrix::memory_of(Range r) const {
+    return x_.visit([&]<class Stored>(Stored stored) -> std::span<const std::byte> {
+        if constexpr (!std::is_same_v<Stored, SparseView>) {
+            const auto m = is_transposed() ? stored.transposed() : stored;
+            if (m.col_stride == 1 && m.row_stride == m.cols && r.end <= rows())
+                return std::as_bytes(std::span(m.row(r.begin), r.size() * m.cols));
+        }
+        return {};
+    });
+}
+
+LOWDIM_DEFINE Rows TallMatrix::narrow_gram_times(const Rows& b, const Context& context) const {
+    // Rows that lie together are read a few at a time, and stay in the nearest cache.
+    constexpr Index tile_values = 2048;
+    const bool lie_together = !memory_of({0, 1}).empty();
+    const Index height =
+        round_up(lie_together ? 1 + tile_values / cols() : tile_rows<double>(), narrow_rows);
+    const Rows padded = padded_to_lanes(b);
+    const Index grain = rows_per_sum(padded.cols(), narrow_rows);
+    std::vector<Rows> parts(ceil_div(rows(), grain));
+    parallel_ranges<Buffer<double>>(
+        context, rows(), grain, [&](Range group, Buffer<double>& buffer) {
+            Rows& part = parts[group.begin / grain] = Rows::Zero(cols(), padded.cols());
+            const View<double> tile = buffer.shaped(height, cols());
+            for (Index top = group.begin; top < group.end; top += height) {
+                const Index count = std::min(height, group.end - top);
+                fill({top, top + count}, tile.row_range({0, count}));
+                std::fill(tile.row(count), tile.row(round_up(count, narrow_rows)), 0.0);
+                for (Index i = 0; i < count; i += narrow_rows)
+                    add_narrow_gram(tile.row(i), padded, part,
+                                    memory_of({top + height + i, top + height + i + narrow_rows}));
+            }
+        });
+    return sum_of(std::move(parts), context).leftCols(b.cols());
+}
+
 template <class T, class MakeImage>
 Rows TallMatrix::sum_over_tiles(Index width, const Context& context, MakeImage&& make_image) const {
     const Index height = tile_rows<T>();
-    const Index size = cols() * width;
-    // Each task has a sum of its own, so there are few, and together they take at most 64 MB.
-    constexpr Index work_per_task = 50'000'000;
-    constexpr Index fewest_tasks = 8;
-    constexpr Index most_sum_values = 1 << 23;
-    const Index wanted =
-        std::clamp<Index>(rows() * size / work_per_task, fewest_tasks, most_partial_results);
-    const Index grain =
-        round_up(ceil_div(rows(), std::min(wanted, 2 + most_sum_values / size)), height);
+    const Index grain = rows_per_sum(width, height);
     std::vector<Rows> parts(ceil_div(rows(), grain));
     parallel_ranges<Scratch<T>>(context, rows(), grain, [&](Range group, Scratch<T>& s) {
         Rows& part = parts[group.begin / grain] = Rows::Zero(cols(), width);

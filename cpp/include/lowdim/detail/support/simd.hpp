@@ -141,6 +141,13 @@ LOWDIM_INLINE void prefetch([[maybe_unused]] const void* address) {
 #endif
 }
 
+/// Into the second-level cache only.
+LOWDIM_INLINE void prefetch_far([[maybe_unused]] const void* address) {
+#ifdef __GNUC__
+    __builtin_prefetch(address, 0, 2);
+#endif
+}
+
 /// Replaces each of `count` values by `function` of it. The tail goes through the same vector code,
 /// so a value's result does not depend on where it stands.
 template <class T, class Function>
