@@ -2,6 +2,7 @@
 // the order of the dissimilarities. The pairs are sorted once.
 #pragma once
 
+#include "lowdim/detail/layout/pools.hpp"
 #include "lowdim/detail/pairwise/symmetric_tiles.hpp"
 #include "lowdim/detail/support/random.hpp"
 #include "lowdim/mds.hpp"
@@ -53,7 +54,10 @@ public:
         std::erase_if(buckets_, [](const Bucket& bucket) { return bucket.pairs.empty(); });
         parallel_for(context, std::ssize(buckets_), [&](Index b) {
             buckets_[b].pairs.shrink_to_fit();
-            std::ranges::stable_sort(buckets_[b].pairs, {}, &Pair::delta);
+            std::vector<Pair>& pairs = buckets_[b].pairs;
+            std::ranges::stable_sort(pairs, {}, &Pair::delta);
+            buckets_[b].has_ties =
+                std::ranges::adjacent_find(pairs, {}, &Pair::delta) != pairs.end();
         });
         for (Bucket& bucket : buckets_)
             bucket.start = std::exchange(count_, count_ + std::ssize(bucket.pairs));
@@ -79,9 +83,9 @@ public:
 
     /// Sets it to the fit to the distances of `y`, scaled likewise, or the map would shrink away.
     void update(const Rows& y, SymmetricTiles& targets, const Context& context) {
-        parallel_for<std::vector<std::pair<double, Pair>>>(
-            context, std::ssize(buckets_),
-            [&](Index b, auto& scratch) { pool_bucket(buckets_[b], y, scratch); });
+        parallel_for<Scratch>(context, std::ssize(buckets_), [&](Index b, auto& scratch) {
+            pool_bucket(buckets_[b], y, scratch);
+        });
         pools_.clear();
         for (const Bucket& bucket : buckets_) {
             context.poll();
@@ -136,16 +140,15 @@ private:
         double delta, weight;
         Id i, j;
     };
-    /// Consecutive pairs that share one fitted value, up to the rank `end`.
-    struct Pool {
-        double sum, weight;
-        Index end;
-        double mean() const { return sum / weight; }
-    };
     struct Bucket {
         std::vector<Pair> pairs;
         std::vector<Pool> pools;
         Index start = 0;
+        bool has_ties = false;
+    };
+    struct Scratch {
+        std::vector<Pool> values;
+        std::vector<std::pair<double, Pair>> tied;
     };
 
     /// A binary search without branches.
@@ -156,47 +159,45 @@ private:
         return first;
     }
 
-    /// Pools adjacent violators: `pool` swallows the pools before it until the means rise.
-    static LOWDIM_INLINE void absorb(std::vector<Pool>& pools, Pool pool) {
-        for (; !pools.empty() && pools.back().sum * pool.weight >= pool.sum * pools.back().weight;
-             pools.pop_back()) {
-            pool.sum += pools.back().sum;
-            pool.weight += pools.back().weight;
-        }
-        pools.push_back(pool);
-    }
-
     std::vector<Pool>::const_iterator pool_at(Index rank) const {
         return std::ranges::upper_bound(pools_, rank, {}, &Pool::end);
     }
 
-    void pool_bucket(Bucket& bucket, const Rows& y,
-                     std::vector<std::pair<double, Pair>>& tied) const {
-        const auto value = [&](const Pair& pair) {
-            double squared = 0;
-            for (Index c = 0; c < y.cols(); ++c) squared += square(y(pair.i, c) - y(pair.j, c));
-            return std::sqrt(squared);
-        };
-        std::vector<Pair>& pairs = bucket.pairs;
-        bucket.pools.clear();
+    static LOWDIM_INLINE double distance(const Pair& pair, ConstView y) {
+        const double* const a = y.row(pair.i);
+        const double* const b = y.row(pair.j);
+        if (y.cols == 2) return std::sqrt(square(a[0] - b[0]) + square(a[1] - b[1]));
+        double squared = 0;
+        for (Index c = 0; c < y.cols; ++c) squared += square(a[c] - b[c]);
+        return std::sqrt(squared);
+    }
+
+    /// The best order within a tie is that of the distances.
+    static void sort_ties(std::vector<Pair>& pairs, ConstView y,
+                          std::vector<std::pair<double, Pair>>& tied) {
         for (Index first = 0, last = 0; first < std::ssize(pairs); first = last) {
-            Pool pool{0, 0, 0};
-            for (; last < std::ssize(pairs) && pairs[last].delta == pairs[first].delta; ++last)
-                pool = {pool.sum + pairs[last].weight * value(pairs[last]),
-                        pool.weight + pairs[last].weight, bucket.start + last + 1};
-            if (ties_ == Ties::secondary || last == first + 1) {
-                absorb(bucket.pools, pool);
-                continue;
-            }
-            // The best order within a tie is that of the distances.
             tied.clear();
-            for (Index p = first; p < last; ++p) tied.emplace_back(value(pairs[p]), pairs[p]);
+            for (; last < std::ssize(pairs) && pairs[last].delta == pairs[first].delta; ++last)
+                tied.emplace_back(distance(pairs[last], y), pairs[last]);
+            if (tied.size() == 1) continue;
             std::ranges::stable_sort(tied, {}, &std::pair<double, Pair>::first);
-            for (Index p = first; const auto& [distance, pair] : tied) {
-                pairs[p++] = pair;
-                absorb(bucket.pools, {pair.weight * distance, pair.weight, bucket.start + p});
-            }
+            for (Index p = first; p < last; ++p) pairs[p] = tied[p - first].second;
         }
+    }
+
+    void pool_bucket(Bucket& bucket, const ConstView y, Scratch& scratch) const {
+        if (bucket.has_ties && ties_ == Ties::primary) sort_ties(bucket.pairs, y, scratch.tied);
+        const Pair* const pairs = bucket.pairs.data();
+        const Index count = std::ssize(bucket.pairs);
+        scratch.values.resize(count);
+        Pool* const values = scratch.values.data();
+        for (Index p = 0, start = bucket.start; p < count; ++p)
+            values[p] = {pairs[p].weight * distance(pairs[p], y), pairs[p].weight, start + p + 1};
+        if (bucket.has_ties && ties_ == Ties::secondary)
+            merge_runs(scratch.values, [pairs](Index p, const Pool&, const Pool&) {
+                return pairs[p].delta == pairs[p - 1].delta;
+            });
+        pool_violators(scratch.values, bucket.pools);
     }
 
     Ties ties_;
