@@ -69,9 +69,9 @@ private:
             const double* const weights = weights_ ? weights_->tile_like(tile).values : nullptr;
             return [targets = tile.values, weights](Index at, Doubles squared) -> PairTerms {
                 const Doubles target = Doubles::load(targets + at);
-                const Doubles d = sqrt(squared);
-                const PairTerms plain{(0.0 < d) & (target / d), (d - target) * (d - target),
-                                      squared};
+                const Doubles inverse = (tiny < squared) & inverse_sqrt(squared);
+                const Doubles d = squared * inverse;
+                const PairTerms plain{target * inverse, (d - target) * (d - target), squared};
                 if (!weights) return plain;
                 const Doubles w = Doubles::load(weights + at);
                 return {w * plain.coefficient, w * plain.first, w * plain.second};

@@ -29,10 +29,11 @@ inline KernelSpectrum classical_mds_spectrum(const Data& x, const ClassicalMdsOp
     require_memory(SymmetricTiles::bytes(n) + spectrum_bytes(n, k, {}),
                    message("Classical MDS of ", n, " rows"), use_landmarks);
     const Context phase = context.phase("distances");
-    const SymmetricTiles tiles(dissimilarities(x, options.metric, Gaps::refused, phase), phase);
+    const SymmetricTiles tiles(
+        distance_kernel(dissimilarities(x, options.metric, Gaps::refused, phase)), phase);
     const double rounding =
         options.metric.kind == MetricKind::precomputed ? x.rounding() : rounding_of<double>;
-    return kernel_spectrum(CentredKernel(tiles, TileContent::distances, phase, rounding), k, {},
+    return kernel_spectrum(CentredKernel(tiles, TileContent::kernel, phase, rounding), k, {},
                            context);
 }
 

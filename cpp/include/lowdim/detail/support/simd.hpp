@@ -83,6 +83,7 @@ struct Vec {
     }
     friend LOWDIM_INLINE Vec abs(Vec a) { return of(Eigen::internal::pabs(a.packet)); }
     friend LOWDIM_INLINE Vec sqrt(Vec a) { return of(Eigen::internal::psqrt(a.packet)); }
+    friend LOWDIM_INLINE Vec inverse_sqrt(Vec a) { return of(Eigen::internal::prsqrt(a.packet)); }
     friend LOWDIM_INLINE Vec exp(Vec a) { return of(Eigen::internal::pexp(a.packet)); }
     friend LOWDIM_INLINE Vec log(Vec a) { return of(Eigen::internal::plog(a.packet)); }
 
