@@ -9,6 +9,7 @@
 #include "lowdim/detail/dense/krylov.hpp"
 #include "lowdim/detail/sparse/cholesky.hpp"
 #include "lowdim/detail/sparse/product.hpp"
+#include "lowdim/detail/spectral/chebyshev_filter.hpp"
 #include "lowdim/detail/support/csr.hpp"
 #include "lowdim/lle.hpp"
 
@@ -20,10 +21,10 @@ inline void require_dense_null_space(Index n, Index k) {
 }
 
 /// About the work per stored entry, in operations of a matrix product: of the two triangular
-/// solves, of a sparse product, and of a step of the filter.
+/// solves and of a sparse product; and of a step of the filter, for a whole vector of columns.
 inline constexpr double solve_cost = 20;
 inline constexpr double sparse_product_cost = 12;
-inline constexpr double filter_cost = 16;
+inline constexpr double filter_cost = 64;
 
 class NullSpace {
 public:
@@ -93,28 +94,41 @@ public:
         constexpr double margin = 1.02;
         const double top =
             margin * converged_krylov(plain, 1, {.tolerance = rough}, phase).values[0];
-        const double step_cost =
-            filter_cost * double(std::min(2 * b_.entries(), m_.starts.back()) + 4 * n_);
+        const bool through_b = 2 * b_.entries() < m_.starts.back();
+        const ChebyshevFilter filter(through_b ? b_ : SparseView(), through_b ? transposed_ : m_,
+                                     top);
         const double width = double(krylov_block(k_));
+        // At this degree the solver's own work is a small part of a step's. Each step of a higher
+        // one gains no more than it costs, and the last would overshoot. So the degree rises
+        // further only once a patient round has failed.
+        constexpr double ample_degree = 64;
+        constexpr double degree_growth = 8;
+        constexpr Index patient_restarts = 12;
+        double highest_degree = ample_degree;
         KrylovOptions options = options_;
         options.max_restarts = 0;
         for (double cut = top / 2; cut > epsilon * top;) {
             const Index degree = Index(std::sqrt(top / cut)) | 1;
-            const double cost = step_cost * double(degree);
+            const double cost = filter_cost * double(filter.entries() * degree) / Doubles::size;
             // No round converges in fewer.
             constexpr double fewest_steps = 10;
             if (fewest_steps * width * cost > budget) break;
             const auto apply = [&](const Rows& x, const Context& c) {
-                return filtered(x, cut, top, degree, c);
+                return centered(filter.apply(centered(x, c), cut, degree, c), c);
             };
             options.max_cost = budget;
             const KrylovResult result = try_krylov({n_, apply, cost}, k_, options, phase);
             if (result.converged) return result.vectors;
-            if (options.max_restarts > 0) break;
+            if (options.max_restarts > patient_restarts) break;
             budget -= double(result.steps) * width * cost;
-            const double next = 2 * ritz_pairs(result.vectors).values[k_ - 1];
-            if (next > cut / 2) options.max_restarts = options_.max_restarts;
-            cut = std::min(cut, next);
+            if (options.max_restarts > 0) highest_degree *= degree_growth;
+            const double safe = 2 * ritz_pairs(result.vectors).values[k_ - 1];
+            const double ample = top / square(highest_degree);
+            if (safe > cut / 2)
+                options.max_restarts = std::max(options_.max_restarts, patient_restarts + 1);
+            else
+                options.max_restarts = safe < ample ? patient_restarts : 0;
+            cut = std::min(cut, std::max(safe, ample));
         }
         return {};
     }
@@ -161,37 +175,6 @@ private:
             for (Index e = m_.starts[j]; e < m_.starts[j + 1]; ++e) sum += std::abs(m_.values[e]);
             bound_ = std::max(bound_, sum);
         }
-    }
-
-    /// T_degree(S) x for S = ((top + cut) I - 2 M) / (top - cut), by T_{j+1} = 2 S T_j - T_{j-1}.
-    Rows filtered(const Rows& x, double cut, double top, Index degree,
-                  const Context& context) const {
-        const bool through_b = 2 * b_.entries() < m_.starts.back();
-        const SparseView last = through_b ? transposed_ : m_;
-        Rows current = padded_to_lanes(centered(x, context));
-        Rows previous = Rows::Zero(n_, current.cols());
-        Rows middle(through_b ? b_.rows : 0, current.cols());
-        Rows image(n_, current.cols());
-        // There are thousands of these loops, so each gets few, long tasks.
-        constexpr Index most_tasks = 16;
-        const Index grain = std::max(lists_per_task, n_ / most_tasks);
-        for (Index j = 0; j < degree; ++j, current.swap(previous)) {
-            parallel_ranges(context, middle.rows(), grain, [&](Range rows) {
-                for (Index i = rows.begin; i < rows.end; ++i)
-                    sparse_row_times(b_, i, current, &middle(i, 0));
-            });
-            const double weight = (j == 0 ? 1 : 2) / (top - cut);
-            parallel_ranges(context, n_, grain, [&](Range rows) {
-                for (Index i = rows.begin; i < rows.end; ++i)
-                    sparse_row_times(last, i, through_b ? middle : current, &image(i, 0));
-                const auto part = [&](Rows& all) {
-                    return all.middleRows(rows.begin, rows.size());
-                };
-                part(previous) =
-                    weight * ((top + cut) * part(current) - 2 * part(image)) - part(previous);
-            });
-        }
-        return centered(current.leftCols(x.cols()), context);
     }
 
     SparseView b_;
