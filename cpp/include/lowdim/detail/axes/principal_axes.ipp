@@ -53,8 +53,8 @@ inline void refine_tail(const RowPasses& m, Eigenpairs& pairs, Index good, const
     pairs.vectors.rightCols(count) = refined.vectors;
 }
 
-/// Whether a long tail of axes holds, in all, less than the rounding of any one, as in data of low
-/// rank. A few random mixes of its vectors measure that total.
+/// Whether a long tail of axes holds, in all, less than the rounding of a typical one, as in data
+/// of low rank. A few random mixes of its vectors measure that total.
 inline bool is_tail_rounding(const RowPasses& m, const PrincipalAxes& axes, Index good,
                              const Context& context) {
     // They fall tenfold short of the total less than once in 100,000 times.
@@ -68,10 +68,8 @@ inline bool is_tail_rounding(const RowPasses& m, const PrincipalAxes& axes, Inde
     straighten(m, axes, good, mixed, context);
     // The weights have a variance of 1 / 3.
     const double total = 3 * m.factor(mixed, context).squaredNorm() / double(mixes);
-    double level = infinity;
-    for (Index i = 0; i < n - good; ++i) level = std::min(level, m.rounding.along(tail.col(i)));
-    // A real direction among the smallest columns would have a lower level than any of these
-    // mixtures.
+    const double level = m.rounding.along(mixed.col(0).normalized());
+    // A real direction among the smallest columns would have a lower level.
     return total <= level * std::min(m.rounding.least_column() * double(n) / axes.total, 1.0);
 }
 
