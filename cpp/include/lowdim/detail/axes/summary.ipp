@@ -161,12 +161,13 @@ Summary joined(Summary summary, const Summary& more, AddOwn&& add_own, OwnFactor
         }
     }
     // The earlier rows were resolved on their own, so their factor has lost nothing that is needed.
-    const Rows before =
+    Rows stacked =
         summary.form == scatter ? as_factor(summary, context) : std::move(summary.matrix);
     const Rows own = own_factor();
-    auto stacked = uninitialized<Rows>(before.rows() + own.rows() + 1, d);
-    stacked.topRows(before.rows()) = before;
-    stacked.middleRows(before.rows(), own.rows()) = own;
+    const Index before = stacked.rows();
+    require_memory(8 * double(before + own.rows() + 1) * double(d), "The summary");
+    stacked.conservativeResize(before + own.rows() + 1, d);
+    stacked.middleRows(before, own.rows()) = own;
     stacked.bottomRows(1) = between.transpose();
     if (summary.form == scatter) summary.form = factor;
     summary.matrix = stacked.rows() <= tallest_factor(summary)

@@ -76,7 +76,12 @@ Columns TallMatrix::gram(const Context& context) const {
     // A slab is deep enough that adding its result to the total takes little of its time.
     constexpr Index shortest_slab = 2048;
     constexpr Index least_slab_values = 1 << 18;
-    const Index depth = round_up(std::max(shortest_slab, least_slab_values / n), block_depth);
+    // A result that stays in the cache is cheap to add, so few rows can be cut finer.
+    constexpr Index cached_result = 256;
+    constexpr Index wanted_slabs = 32;
+    Index depth = std::max(shortest_slab, least_slab_values / n);
+    if (n <= cached_result) depth = std::min(depth, ceil_div(rows(), wanted_slabs));
+    depth = round_up(depth, block_depth);
     auto gram = uninitialized<Columns>(n, n);
     gram.setZero();
     // A thread's own result must stay in its cache, and there must be slabs enough to share
