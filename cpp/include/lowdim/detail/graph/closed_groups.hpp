@@ -33,12 +33,21 @@ inline std::vector<char> has_several_closed_groups(SparseView backward, const Co
     return several;
 }
 
+/// The usual case, which one search settles.
+inline bool all_reach_the_first(SparseView backward) {
+    std::vector<Id> queue(backward.rows + 1, 0);
+    std::vector<char> seen(backward.rows, false);
+    seen[0] = true;
+    return breadth_first(backward, queue, 0, 1, seen) == backward.rows;
+}
+
 /// The neighbour lists, made symmetric within each part that has several closed groups.
 inline Sparse with_groups_opened(Sparse lists, const Context& context) {
     // Thousands of rows can point at one of a mass of duplicates. It takes on only the furthest of
     // them, which are those that lead out of its group.
     constexpr Index most_added_per_neighbor = 4;
     const Sparse backward = transpose(lists, context);
+    if (all_reach_the_first(backward)) return lists;
     const Components parts = connected_components(lists);
     const std::vector<char> several = has_several_closed_groups(backward, parts);
     if (std::ranges::count(several, true) == 0) return lists;

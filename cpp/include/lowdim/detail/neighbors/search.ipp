@@ -6,6 +6,7 @@
 #include "lowdim/detail/neighbors/search.hpp"
 #include "lowdim/detail/neighbors/tiled_search.hpp"
 #include "lowdim/detail/neighbors/tree_search.hpp"
+#include "lowdim/detail/support/csr.hpp"
 #include "lowdim/detail/support/matching.hpp"
 
 namespace lowdim::detail {
@@ -178,13 +179,17 @@ LOWDIM_DEFINE Sparse neighbor_lists(const Search& search, Neighborhood wanted,
     };
     find_neighbors(search, wanted, keep, context.phase("neighbors"));
     Sparse lists{search.training().rows()};
-    lists.reserve(total);
-    for (std::vector<Candidate>& row : rows) {
-        poll_now_and_then(context, lists.rows());
-        for (const Candidate candidate : std::exchange(row, {}))
-            lists.add(candidate.id, candidate.distance);
-        lists.end_row();
-    }
+    for (const std::vector<Candidate>& row : rows)
+        lists.starts.push_back(lists.starts.back() + std::ssize(row));
+    allocate_entries(lists, context);
+    parallel_ranges(context, std::ssize(rows), lists_per_task, [&](Range part) {
+        for (Index i = part.begin; i < part.end; ++i)
+            for (Index e = lists.starts[i];
+                 const Candidate candidate : std::exchange(rows[i], {})) {
+                lists.indices[e] = candidate.id;
+                lists.values[e++] = candidate.distance;
+            }
+    });
     return lists;
 }
 

@@ -78,11 +78,9 @@ inline Sparse stack(Index cols, std::vector<Sparse> parts, const Context& contex
 /// The rows of a band that has entries enough to make a task, and to repay a result for each
 /// column.
 template <class T>
-Index band_height(CsrView<T> a) {
-    constexpr Index entries_per_column = 8;
-    constexpr Index grains_per_band = 4;
-    const Index band_entries =
-        std::max<Index>(entries_per_column * a.cols, grains_per_band * grain_for(1));
+Index band_height(CsrView<T> a, Index entries_per_column = 8) {
+    constexpr Index least_entries = 1 << 16;
+    const Index band_entries = std::max<Index>(entries_per_column * a.cols, least_entries);
     return ceil_div(a.rows + 1,
                     std::clamp<Index>(a.entries() / band_entries, 1, most_partial_results));
 }
@@ -91,20 +89,26 @@ Index band_height(CsrView<T> a) {
 template <class T = double>
 Csr<T> transpose(std::type_identity_t<CsrView<T>> a, const Context& context) {
     // Each band of rows counts its entries per column, and then knows where to write them.
-    const Index height = band_height(a);
-    Matrix<Index> next = Matrix<Index>::Zero(ceil_div(a.rows, height), a.cols);
+    // A counter is cheap beside the scattered write of an entry.
+    constexpr Index entries_per_counter = 3;
+    const Index height = band_height(a, entries_per_counter);
+    auto next = uninitialized<Matrix<Index>>(ceil_div(a.rows, height), a.cols);
     parallel_ranges(context, a.rows, height, [&](Range rows) {
+        next.row(rows.begin / height).setZero();
         for (Index e = a.starts[rows.begin]; e < a.starts[rows.end]; ++e)
             ++next(rows.begin / height, a.indices[e]);
     });
-    Csr<T> t{a.rows};
-    for (Index j = 0, total = 0; j < a.cols; ++j) {
-        for (Index& count : next.col(j)) count = std::exchange(total, total + count);
-        t.starts.push_back(total);
-    }
+    Csr<T> t{a.rows, std::vector<Index>(a.cols + 1, 0)};
+    parallel_ranges(context, a.cols, grain_for(next.rows()), [&](Range cols) {
+        for (Index band = 0; band < next.rows(); ++band)
+            for (Index j = cols.begin; j < cols.end; ++j)
+                next(band, j) = std::exchange(t.starts[j + 1], t.starts[j + 1] + next(band, j));
+    });
+    std::partial_sum(t.starts.begin(), t.starts.end(), t.starts.begin());
     allocate_entries(t, context);
     parallel_ranges(context, a.rows, height, [&](Range rows) {
         Index* const places = next.data() + rows.begin / height * a.cols;
+        for (Index j = 0; j < a.cols; ++j) places[j] += t.starts[j];
         for (Index i = rows.begin; i < rows.end; ++i)
             for (Index e = a.starts[i]; e < a.starts[i + 1]; ++e) {
                 const Index place = places[a.indices[e]]++;
