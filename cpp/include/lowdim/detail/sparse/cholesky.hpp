@@ -46,16 +46,17 @@ public:
         Rows x = Rows::Zero(b.rows(), lanes);
         for (Index first = 0; first < b.cols(); first += lanes) {
             const Index count = std::min<Index>(lanes, b.cols() - first);
-            for (Index i = 0; i < b.rows(); ++i)
-                std::copy_n(&b(s_.order[i], first), count, &x(i, 0));
-            for (const auto& level : s_.levels)
-                parallel_for(context, std::ssize(level),
-                             [&](Index i) { forward(s_.nodes[level[i]], x.data()); });
-            for (auto level = s_.levels.rbegin(); level != s_.levels.rend(); ++level)
-                parallel_for(context, std::ssize(*level),
-                             [&](Index i) { backward(s_.nodes[(*level)[i]], x.data()); });
-            for (Index i = 0; i < b.rows(); ++i)
-                std::copy_n(&x(i, 0), count, &result(s_.order[i], first));
+            parallel_ranges(context, b.rows(), points_per_task, [&](Range rows) {
+                for (Index i = rows.begin; i < rows.end; ++i)
+                    std::copy_n(&b(s_.order[i], first), count, &x(i, 0));
+            });
+            for (const auto& level : s_.levels) forward(level, x.data(), context);
+            for (Index l = std::ssize(s_.levels) - 1; l >= 0; --l)
+                backward(s_.levels[l], x.data(), context);
+            parallel_ranges(context, b.rows(), points_per_task, [&](Range rows) {
+                for (Index i = rows.begin; i < rows.end; ++i)
+                    std::copy_n(&x(i, 0), count, &result(s_.order[i], first));
+            });
         }
         return result;
     }
@@ -129,35 +130,96 @@ private:
         return p < count ? fma(row[p], Doubles::load(x + p * lanes), even) + odd : even + odd;
     }
 
-    /// A supernode's share of L y = b, for a vector of right-hand sides.
-    void forward(const Supernode& node, double* x) const {
-        for (const Supernode::Source& source : node.sources) {
-            const Supernode& from = s_.nodes[source.node];
-            const View<double> l = block(from);
-            for (Index r = source.rows.begin; r < source.rows.end; ++r) {
-                double* const to = x + Index(from.rows[r]) * lanes;
-                (Doubles::load(to) - dot(l.row(r), x + from.cols.begin * lanes, l.cols)).store(to);
+    /// A level of fewer supernodes, as near the root, shares out the work within each.
+    static constexpr Index wide_level = 32;
+    /// The values of the factor that make such a share.
+    static constexpr Index values_per_share = 1 << 14;
+
+    /// Runs `gather(node, part, parts, sums)` for each of the `parts_of(node)` parts, and then
+    /// `finish(node)`. A part subtracts its terms from `sums`, which stand for the node's own
+    /// unknowns in `x`.
+    template <class PartsOf, class Gather, class Finish>
+    void solve_level(const std::vector<Id>& level, double* x, const Context& context,
+                     PartsOf parts_of, Gather gather, Finish finish) const {
+        if (std::ssize(level) >= wide_level)
+            return parallel_for(context, std::ssize(level), [&](Index i) {
+                const Supernode& node = s_.nodes[level[i]];
+                gather(node, 0, 1, x + node.cols.begin * lanes);
+                finish(node);
+            });
+        std::vector<Index> starts = {0};
+        for (const Id i : level) starts.push_back(starts.back() + parts_of(s_.nodes[i]));
+        Rows sums(starts.back(), cholesky_panel * lanes);
+        parallel_for(context, starts.back(), [&](Index t) {
+            const Index i = std::ranges::upper_bound(starts, t) - starts.begin() - 1;
+            sums.row(t).setZero();
+            gather(s_.nodes[level[i]], t - starts[i], starts[i + 1] - starts[i], &sums(t, 0));
+        });
+        parallel_for(context, std::ssize(level), [&](Index i) {
+            const Supernode& node = s_.nodes[level[i]];
+            for (Index t = starts[i]; t < starts[i + 1]; ++t)
+                for (Index c = 0; c < node.cols.size() * lanes; ++c)
+                    x[node.cols.begin * lanes + c] += sums(t, c);
+            finish(node);
+        });
+    }
+
+    /// A level's share of L y = b, for a vector of right-hand sides.
+    void forward(const std::vector<Id>& level, double* x, const Context& context) const {
+        const auto parts_of = [&](const Supernode& node) {
+            return std::clamp<Index>(node.source_values / values_per_share, 1,
+                                     most_partial_results);
+        };
+        const auto gather = [&](const Supernode& node, Index part, Index parts, double* sums) {
+            for (Index s = part; s < std::ssize(node.sources); s += parts) {
+                const Supernode::Source& source = node.sources[s];
+                const Supernode& from = s_.nodes[source.node];
+                const View<double> l = block(from);
+                for (Index r = source.rows.begin; r < source.rows.end; ++r) {
+                    double* const to = sums + (from.rows[r] - node.cols.begin) * lanes;
+                    (Doubles::load(to) - dot(l.row(r), x + from.cols.begin * lanes, l.cols))
+                        .store(to);
+                }
             }
-        }
-        const View<double> l = block(node);
-        double* const own = x + node.cols.begin * lanes;
-        for (Index c = 0; c < l.cols; ++c)
-            ((Doubles::load(own + c * lanes) - dot(l.row(c), own, c)) / l(c, c))
-                .store(own + c * lanes);
+        };
+        const auto finish = [&](const Supernode& node) {
+            const View<double> l = block(node);
+            double* const own = x + node.cols.begin * lanes;
+            for (Index c = 0; c < l.cols; ++c)
+                ((Doubles::load(own + c * lanes) - dot(l.row(c), own, c)) / l(c, c))
+                    .store(own + c * lanes);
+        };
+        solve_level(level, x, context, parts_of, gather, finish);
+    }
+
+    /// sums[c] -= row[c] * known, for `count` vectors.
+    static LOWDIM_INLINE void subtract_row(const double* row, const double* known, Index count,
+                                           double* sums) {
+        const Doubles negated = 0.0 - Doubles::load(known);
+        for (Index c = 0; c < count; ++c)
+            fma(row[c], negated, Doubles::load(sums + c * lanes)).store(sums + c * lanes);
     }
 
     /// Its share of L^T x = y.
-    void backward(const Supernode& node, double* x) const {
-        const View<double> l = block(node);
-        double* const own = x + node.cols.begin * lanes;
-        for (Index r = l.rows - 1; r >= 0; --r) {
-            double* const known = x + Index(node.rows[r]) * lanes;
-            if (r < l.cols) (Doubles::load(known) / l(r, r)).store(known);
-            const Doubles negated = 0.0 - Doubles::load(known);
-            const double* const row = l.row(r);
-            for (Index c = 0, count = std::min(r, l.cols); c < count; ++c)
-                fma(row[c], negated, Doubles::load(own + c * lanes)).store(own + c * lanes);
-        }
+    void backward(const std::vector<Id>& level, double* x, const Context& context) const {
+        const auto parts_of = [&](const Supernode& node) {
+            return std::max<Index>(std::ssize(node.rows) * node.cols.size() / values_per_share, 1);
+        };
+        const auto gather = [&](const Supernode& node, Index part, Index parts, double* sums) {
+            const View<double> l = block(node);
+            const Range below = piece(part, ceil_div(l.rows - l.cols, parts), l.rows - l.cols);
+            for (Index r = l.cols + below.begin; r < l.cols + below.end; ++r)
+                subtract_row(l.row(r), x + Index(node.rows[r]) * lanes, l.cols, sums);
+        };
+        const auto finish = [&](const Supernode& node) {
+            const View<double> l = block(node);
+            double* const own = x + node.cols.begin * lanes;
+            for (Index r = l.cols - 1; r >= 0; --r) {
+                (Doubles::load(own + r * lanes) / l(r, r)).store(own + r * lanes);
+                subtract_row(l.row(r), own + r * lanes, r, own);
+            }
+        };
+        solve_level(level, x, context, parts_of, gather, finish);
     }
 
     FactorStructure s_;

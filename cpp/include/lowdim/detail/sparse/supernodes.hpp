@@ -19,6 +19,7 @@ struct Supernode {
         Range rows;
     };
     std::vector<Source> sources = {};
+    Index source_values = 0;  ///< The values in all those rows.
 };
 
 struct FactorStructure {
@@ -108,6 +109,7 @@ inline FactorStructure analyze_pattern(SparseView a, const Context& context) {
             const Id target = owner[node.rows[first]];
             while (last < count && owner[node.rows[last]] == target) ++last;
             s.nodes[target].sources.push_back({i, {first, last}});
+            s.nodes[target].source_values += (last - first) * width;
             height[target] = std::max(height[target], height[i] + 1);
         }
     }
