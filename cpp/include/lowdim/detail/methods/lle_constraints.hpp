@@ -2,112 +2,10 @@
 // would satisfy: rows of a sparse B that sum to zero. The embedding minimises |B Y|^2.
 #pragma once
 
-#include <Eigen/Cholesky>
-#include <Eigen/Eigenvalues>
-
-#include "lowdim/detail/dense/tile_product.hpp"
-#include "lowdim/detail/neighbors/nearest.hpp"
-#include "lowdim/detail/support/columns.hpp"
+#include "lowdim/detail/methods/lle_patch.hpp"
 #include "lowdim/detail/support/csr.hpp"
 
 namespace lowdim::detail {
-
-/// Below this share of the trace, an eigenvalue of a patch's Gram matrix is rounding.
-inline constexpr double patch_rounding = 1e-14;
-
-/// Per neighbour: a ridge that outweighs the rounding, so that the Cholesky factor exists.
-inline constexpr double least_ridge = 16 * epsilon;
-
-struct RowOf {
-    const Data& rows;
-    Index index;
-};
-
-/// The geometry of one neighbourhood. One object serves a thread for many of them.
-class Patch {
-public:
-    /// The Gram matrix of the offsets from `origin` to the given rows, scaled to a trace of 1 (or
-    /// 0). Without an origin, the offsets are from their own mean. A missing value takes the mean
-    /// of its column in the patch.
-    void load(const Data& x, std::span<const Id> ids, std::optional<RowOf> origin) {
-        const Index k = std::ssize(ids);
-        if (x.sparse())
-            load_used_columns(x, ids, origin);
-        else
-            load_all_columns(x, ids, origin);
-        if (offsets_.hasNaN()) fill_gaps(offsets_);
-        if (!origin) offsets_.rowwise() -= offsets_.colwise().mean().eval();
-        gram_.resize(k, k);
-        packed_.pack(offsets_.transpose());
-        packed_.multiply(offsets_, gram_.transpose());
-        if (const double trace = gram_.trace(); trace > 0) gram_ /= trace;
-    }
-
-    /// The weights, summing to 1, that best rebuild the origin: (G + reg I) w = 1, rescaled.
-    Vector weights(double reg) {
-        const Index k = gram_.rows();
-        cholesky_.compute(gram_ + std::max(reg, least_ridge * double(k)) * Columns::Identity(k, k));
-        const Vector w = cholesky_.solve(Vector::Ones(k));
-        return w / w.sum();
-    }
-
-    /// The eigenpairs of G + lift 1 1^T / k, ascending.
-    const Eigen::SelfAdjointEigenSolver<Columns>& spectrum(double lift = 0) {
-        return eigen_.compute((gram_.array() + lift / double(gram_.rows())).matrix());
-    }
-
-private:
-    void load_all_columns(const Data& x, std::span<const Id> ids, std::optional<RowOf> origin) {
-        offsets_.resize(std::ssize(ids), x.cols());
-        const double* const pivot =
-            origin ? origin->rows.row(origin->index, pivot_) : x.row(ids[0], pivot_);
-        for (Index j = 0; j < std::ssize(ids); ++j)
-            x.read({ids[j], ids[j] + 1}, Range{0, x.cols()},
-                   View<double>(offsets_).row_range({j, j + 1}), pivot);
-    }
-
-    /// A column that is zero throughout the patch adds nothing to its Gram matrix.
-    void load_used_columns(const Data& x, std::span<const Id> ids, std::optional<RowOf> origin) {
-        const RowOf pivot = origin.value_or(RowOf{x, ids[0]});
-        slots_.resize(x.cols(), -1);
-        used_.clear();
-        const auto use = [&](Id column, double) {
-            if (slots_[column] >= 0) return;
-            slots_[column] = Id(used_.size());
-            used_.push_back(column);
-        };
-        for_each_entry(pivot, use);
-        for (const Id id : ids) for_each_entry({x, id}, use);
-        offsets_.setZero(std::ssize(ids), std::ssize(used_));
-        for (Index j = 0; j < std::ssize(ids); ++j) {
-            for_each_entry({x, ids[j]},
-                           [&](Id c, double value) { offsets_(j, slots_[c]) = value; });
-        }
-        for_each_entry(pivot,
-                       [&](Id c, double value) { offsets_.col(slots_[c]).array() -= value; });
-        for (const Id column : used_) slots_[column] = -1;
-    }
-
-    template <class Visit>
-    void for_each_entry(RowOf row, Visit&& visit) {
-        if (const SparseView* s = row.rows.sparse()) {
-            for (Index e = s->starts[row.index]; e < s->starts[row.index + 1]; ++e)
-                visit(s->indices[e], s->values[e]);
-            return;
-        }
-        const double* const values = row.rows.row(row.index, pivot_);
-        for (Id c = 0; c < row.rows.cols(); ++c)
-            if (values[c] != 0) visit(c, values[c]);
-    }
-
-    std::vector<Id> slots_, used_;  // each column's place among those in use, and the reverse
-    Buffer<double> pivot_;
-    Rows offsets_;
-    Columns gram_;
-    PackedFactor<double> packed_;
-    Eigen::LLT<Columns> cholesky_;
-    Eigen::SelfAdjointEigenSolver<Columns> eigen_;
-};
 
 /// Stacks the rows that `constrain(i, patch, rows)` appends for each point.
 template <class Constrain>
@@ -157,10 +55,9 @@ inline Sparse modified_constraints(const Data& x, SparseView neighbors, Index di
                 const Index k = neighbors.entries(i);
                 const Index rank = std::min(k, x.cols());
                 patch.load(x, neighbors.columns(i), RowOf{x, i});
-                const auto& eigen = patch.spectrum();
-                locals[i] = {patch.weights(reg), Vector(k), eigen.eigenvectors().transpose()};
-                Vector values =
-                    (eigen.eigenvalues().array() > patch_rounding).select(eigen.eigenvalues(), 0.0);
+                const Eigenpairs& eigen = patch.spectrum();
+                locals[i] = {patch.weights(reg), Vector(k), eigen.vectors.transpose()};
+                Vector values = (eigen.values.array() > patch_rounding).select(eigen.values, 0.0);
                 values.head(k - rank).setZero();
                 for (Index s = 0; s < k; ++s)
                     locals[i].shares[s] =
@@ -203,11 +100,12 @@ inline Sparse tangent_constraints(const Data& x, SparseView neighbors, Index dim
         std::vector<Id> ids(others.begin(), others.end());
         if (!is_neighbor[i]) ids.push_back(Id(i));
         patch.load(x, ids, {});
-        const auto& eigen = patch.spectrum(2);  // which makes the constant the last eigenvector
+        const Eigenpairs& eigen =
+            patch.spectrum(2);  // which makes the constant the last eigenvector
         const Index k = std::ssize(ids);
-        for (Index c = 0;
-             c < k - 1 && (c < k - 1 - dims || eigen.eigenvalues()[c] < patch_rounding); ++c) {
-            for (Index j = 0; j < k; ++j) rows.add(ids[j], eigen.eigenvectors()(j, c));
+        for (Index c = 0; c < k - 1 && (c < k - 1 - dims || eigen.values[c] < patch_rounding);
+             ++c) {
+            for (Index j = 0; j < k; ++j) rows.add(ids[j], eigen.vectors(j, c));
             rows.end_row();
         }
     });
