@@ -94,6 +94,11 @@ struct Vec {
             return _mm256_movemask_ps(packet);
         else
             return _mm256_movemask_pd(packet);
+#elif defined(EIGEN_VECTORIZE_AVX512DQ)
+        if constexpr (std::is_same_v<T, float>)
+            return _mm512_movepi32_mask(_mm512_castps_si512(packet));
+        else
+            return _mm512_movepi64_mask(_mm512_castpd_si512(packet));
 #else
         T lanes[size];
         store(lanes);
@@ -102,6 +107,7 @@ struct Vec {
         return result;
 #endif
     }
+    LOWDIM_INLINE bool any() const { return bits() != 0; }
 };
 
 using Doubles = Vec<double>;
