@@ -35,7 +35,8 @@ public:
         sweep();
     }
 
-    /// Label correction, in breadth-first order and then back, until nothing changes.
+    /// Label correction in breadth-first order. While most labels fall, each vertex pulls from its
+    /// neighbours. After that only those that fell push to theirs, until nothing changes.
     void sweep() {
         dirty_.assign(graph_.rows, false);
         order_.clear();
@@ -45,20 +46,27 @@ public:
         order_.resize(graph_.rows + 1);
         order_.resize(breadth_first(graph_, order_, 0, seeded, dirty_));
         std::erase_if(order_, [&](Id v) { return v < known_; });
+        // A push costs about two pulls.
+        constexpr double most_pushing = 0.5;
         // By this many visits per vertex, Dijkstra's algorithm would have been faster. Passing over
         // a settled vertex costs a small part of a visit.
         constexpr Index most_visits = 48;
         constexpr Index skips_per_visit = 32;
         // Graphs whose hop counts say little about their distances could need n sweeps.
-        const Index budget = most_visits * std::ssize(order_);
+        const Index count = std::ssize(order_);
         Index work = 0;
-        for (bool changed = true; changed; work += std::ssize(order_) / skips_per_visit) {
-            if (work > budget) return dijkstra();
+        for (Index fell = count; double(fell) > most_pushing * double(count); work += count) {
+            if (work > most_visits * count) return dijkstra();
+            fell = 0;
+            for (const Id v : order_) fell += dirty_[v] = pull(v);
+        }
+        for (bool changed = true; changed; work += count / skips_per_visit) {
+            if (work > most_visits * count) return dijkstra();
             changed = false;
             for (const Id v : order_)
                 if (dirty_[v]) {
                     ++work;
-                    changed |= relax(v);
+                    changed |= push(v);
                 }
         }
     }
@@ -83,12 +91,11 @@ private:
         double distance;
     };
 
-    /// Pulls a vertex's labels from its neighbours; if they fell, the neighbours must look again.
-    LOWDIM_INLINE bool relax(Id v) {
+    /// Lowers a vertex's labels by its neighbours'. Returns whether any fell.
+    LOWDIM_INLINE bool pull(Id v) {
         constexpr int lanes = Doubles::size;
         constexpr int vectors = width / lanes;
         double* const own = labels(v);
-        char* const dirty = dirty_.data();
         const Id* const neighbors = graph_.indices;
         const Index first = graph_.starts[v];
         const Index last = graph_.starts[v + 1];
@@ -106,10 +113,35 @@ private:
             fell = fell | (best[i] < Doubles::load(own + i * lanes));
             best[i].store(own + i * lanes);
         }
+        return fell.any();
+    }
+
+    /// Lowers the neighbours' labels by a vertex's, and marks those that fell. Returns whether any
+    /// did.
+    LOWDIM_INLINE bool push(Id v) {
+        constexpr int lanes = Doubles::size;
+        constexpr int vectors = width / lanes;
+        char* const dirty = dirty_.data();
+        double* const all = labels(0);
+        const SparseView graph = graph_;
+        Doubles own[vectors];
+        LOWDIM_UNROLL for (int i = 0; i < vectors; ++i) own[i] =
+            Doubles::load(labels(v) + i * lanes);
         dirty[v] = false;
-        if (!fell.bits()) return false;
-        for (Index e = first; e < last; ++e) dirty[neighbors[e]] = true;
-        return true;
+        bool any = false;
+        for (Index e = graph.starts[v], last = graph.starts[v + 1]; e < last; ++e) {
+            double* const other = all + graph.indices[e] * width;
+            const Doubles length = graph.values[e];
+            Doubles fell = 0.0;
+            LOWDIM_UNROLL for (int i = 0; i < vectors; ++i) {
+                const Doubles before = Doubles::load(other + i * lanes);
+                fell = fell | (own[i] + length < before);
+                min(before, own[i] + length).store(other + i * lanes);
+            }
+            dirty[graph.indices[e]] |= fell.any();
+            any |= fell.any();
+        }
+        return any;
     }
 
     SparseView graph_;

@@ -4,6 +4,7 @@
 #include "lowdim/detail/graph/floyd_warshall.hpp"
 #include "lowdim/detail/graph/label_sweep.hpp"
 #include "lowdim/detail/graph/shortest_paths.hpp"
+#include "lowdim/detail/support/transpose.hpp"
 
 namespace lowdim {
 namespace detail {
@@ -17,6 +18,25 @@ inline void fill_with_edges(SymmetricTiles& d, SparseView graph, const Context& 
         d(v, v) = 0;
         for (Index e = graph.starts[v]; e < graph.starts[v + 1]; ++e)
             d(v, graph.indices[e]) = graph.values[e];
+    }
+}
+
+/// Writes the distances from some `sources` to the tiles from the diagonal down.
+inline void store_labels(const LabelSweep& search, Range sources, SymmetricTiles& d) {
+    // The rows of a tile are too far apart for the processor to foresee.
+    constexpr Index lookahead = 16;
+    constexpr Index line = 8;
+    for (Index t = sources.begin / tile_size; t < d.side(); ++t) {
+        const Tile tile = d.tile(t, sources.begin / tile_size);
+        double* to = tile.values + sources.begin % tile_size;
+        for (Index v = tile.rows.begin; v < tile.rows.end; ++v, to += tile_size) {
+            for (Index c = 0; c < LabelSweep::width; c += line)
+                prefetch(to + lookahead * tile_size + c);
+            if (sources.size() == LabelSweep::width)
+                std::memcpy(to, search.labels(v), LabelSweep::width * sizeof(double));
+            else
+                std::copy_n(search.labels(v), sources.size(), to);
+        }
     }
 }
 
@@ -38,17 +58,13 @@ inline void fill_by_search(SymmetricTiles& d, SparseView graph, bool dijkstra,
                 const Index first = known + batch.begin;
                 const Index count = batch.size();
                 search.reset(graph, known);
-                for (Index v = 0; v < known; v += tile_size) {
-                    const double* const rows = &d(first, v);
-                    for (Index j = 0; j < tile_size; ++j)
-                        for (Index lane = 0; lane < width; ++lane)
-                            search.labels(v + j)[lane] =
-                                lane < count ? rows[lane * tile_size + j] : infinity;
-                }
+                // Lanes past the last source read the tiles' padding, and are never written back.
+                for (Index v = 0; v < known; v += tile_size)
+                    copy_turning<double>({&d(first, v), tile_size, width, 1, tile_size},
+                                         {search.labels(v), tile_size, width, width});
                 for (Index lane = 0; lane < count; ++lane) search.seed(lane, Id(first + lane), 0);
                 search.run(dijkstra);
-                for (Index v = first / tile_size * tile_size; v < n; ++v)
-                    std::copy_n(search.labels(v), count, &d(v, first));
+                store_labels(search, {first, first + count}, d);
             });
     }
 }

@@ -50,8 +50,12 @@ inline double left_out_norm(const CentredKernel& kernel, const Vector& eigenvalu
 inline void scale_all_geodesics(IsomapModel& model, const Context& context) {
     const Index k = model.options.n_components;
     const Geodesics paths = geodesics(model.graph, model.options.path_method, context);
-    const CentredKernel kernel(paths.distances, TileContent::distances,
-                               context.phase("eigenvectors"));
+    const Context phase = context.phase("eigenvectors");
+    paths.distances.for_each(phase, [](const Tile& tile) {
+        transform_in_place(tile.values, SymmetricTiles::area,
+                           [](Doubles d) { return -0.5 * d * d; });
+    });
+    const CentredKernel kernel(paths.distances, TileContent::kernel, phase);
     const KernelSpectrum found = kernel_spectrum(kernel, k, model.options.eigen, context);
     const std::vector<Id> place = inverse_order(paths.order);
     KernelSpectrum spectrum{found.eigenvalues, found.eigenvectors(place, Eigen::seqN(0, k)),
