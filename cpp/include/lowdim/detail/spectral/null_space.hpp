@@ -134,9 +134,26 @@ public:
     }
 
 private:
+    /// Adds up B's rows, weighted by the entries of its transpose from `e` on, while they have the
+    /// same
+    /// columns, as those of one patch do. Returns the next entry.
+    Index add_like_rows(Index e, Index end, std::vector<double>& sums) const {
+        const auto columns = b_.columns(transposed_.indices[e]);
+        sums.assign(columns.size(), 0.0);
+        for (const Id first = transposed_.indices[e]; e < end; ++e) {
+            const Id row = transposed_.indices[e];
+            if (row != first && !std::ranges::equal(b_.columns(row), columns)) break;
+            const double weight = transposed_.values[e];
+            const double* const values = b_.values + b_.starts[row];
+            for (std::size_t c = 0; c < columns.size(); ++c) sums[c] += weight * values[c];
+        }
+        return e;
+    }
+
     void form_product() {
         struct Scratch {
             std::vector<Index> slot;
+            std::vector<double> sums;
         };
         constexpr Index grain = 512;
         constexpr Index parts_per_check = 16;
@@ -148,16 +165,18 @@ private:
                 scratch.slot.resize(n_, -1);
                 Sparse& part = parts[rows.begin / grain];
                 for (Index j = rows.begin; j < rows.end; ++j) {
-                    for (Index e = t.starts[j]; e < t.starts[j + 1]; ++e)
-                        for (Index f = b_.starts[t.indices[e]]; f < b_.starts[t.indices[e] + 1];
-                             ++f) {
-                            Index& slot = scratch.slot[b_.indices[f]];
+                    for (Index e = t.starts[j]; e < t.starts[j + 1];) {
+                        const auto columns = b_.columns(t.indices[e]);
+                        e = add_like_rows(e, t.starts[j + 1], scratch.sums);
+                        for (std::size_t c = 0; c < columns.size(); ++c) {
+                            Index& slot = scratch.slot[columns[c]];
                             if (slot < 0) {
                                 slot = std::ssize(part.values);
-                                part.add(b_.indices[f], 0);
+                                part.add(columns[c], 0);
                             }
-                            part.values[slot] += t.values[e] * b_.values[f];
+                            part.values[slot] += scratch.sums[c];
                         }
+                    }
                     for (Index e = part.starts.back(); e < std::ssize(part.values); ++e)
                         scratch.slot[part.indices[e]] = -1;
                     part.end_row();
