@@ -2,54 +2,67 @@
 #pragma once
 
 #include "lowdim/detail/sparse/product.hpp"
+#include "lowdim/detail/support/csr.hpp"
 
 namespace lowdim::detail {
 
 class ChebyshevFilter {
 public:
     /// M = second * first, or `second` alone if `first` has no rows. No eigenvalue is above `top`.
-    ChebyshevFilter(SparseView first, SparseView second, double top)
-        : first_(first),
-          second_(second),
-          top_(top),
-          grain_(std::max(lists_per_task, second.rows / most_tasks)),
-          by_length_(identity_order(second.rows)) {
+    /// A step waits for the memory, so it takes the rows in an `order` that keeps linked ones
+    /// close.
+    /// No sum changes its terms' order, and so no bit of the result depends on it.
+    ChebyshevFilter(SparseView first, SparseView second, std::vector<Id> order, double top,
+                    const Context& context)
+        : top_(top), order_(std::move(order)) {
         // Rows of one length in a run spare the product a mispredicted branch each.
-        for (Index t = 0; t < ceil_div(second.rows, lists_per_task); ++t) {
-            const Range rows = piece(t, lists_per_task, second.rows);
-            std::ranges::stable_sort(by_length_.begin() + rows.begin, by_length_.begin() + rows.end,
-                                     {}, [&](Id i) { return second.entries(i); });
+        parallel_ranges(context, second.rows, lists_per_task, [&](Range rows) {
+            std::ranges::stable_sort(order_.begin() + rows.begin, order_.begin() + rows.end, {},
+                                     [&](Id i) { return second.entries(i); });
+        });
+        const std::vector<Id> place = inverse_order(order_);
+        if (first.rows == 0) {
+            second_ = renumbered(second, order_, place, context);
+            return;
         }
+        std::vector<Id> middle_order = identity_order(first.rows);
+        std::ranges::stable_sort(middle_order, {},
+                                 [&](Id i) { return place[first.columns(i)[0]]; });
+        first_ = renumbered(first, middle_order, place, context);
+        second_ = renumbered(second, order_, inverse_order(middle_order), context);
     }
 
     /// What a step reads, with each row counted as a few entries.
     Index entries() const {
         constexpr Index entries_per_row = 4;
-        return (first_.rows > 0 ? first_.entries() : 0) + second_.entries() +
-               entries_per_row * second_.rows;
+        return first_.starts.back() + second_.starts.back() + entries_per_row * second_.rows();
     }
 
     /// T_degree(S) x for S = ((top + cut) I - 2 M) / (top - cut), by T_{j+1} = 2 S T_j - T_{j-1}.
     Rows apply(const Rows& x, double cut, Index degree, const Context& context) const {
-        Rows current = padded_to_lanes(x);
+        const auto all = Eigen::seqN(0, x.cols());
+        Rows current = padded_to_lanes(Rows(x(order_, all)));
         Rows previous = Rows::Zero(x.rows(), current.cols());
-        Rows middle(first_.rows, current.cols());
+        Rows middle(first_.rows(), current.cols());
+        // One stretch per thread, whose rows then tend to stay in its cache from step to step.
+        const auto stretch = [&](Index rows) {
+            return std::max(lists_per_task, ceil_div(rows, context.thread_count()));
+        };
         for (Index j = 0; j < degree; ++j, current.swap(previous)) {
-            parallel_ranges(context, first_.rows, grain_,
+            parallel_ranges(context, middle.rows(), stretch(middle.rows()),
                             [&](Range rows) { multiply_first(rows, current, middle); });
             const double weight = (j == 0 ? 1 : 2) / (top_ - cut);
-            parallel_ranges(context, second_.rows, grain_, [&](Range rows) {
-                recur(rows, first_.rows > 0 ? middle : current, -2 * weight, current,
+            parallel_ranges(context, x.rows(), stretch(x.rows()), [&](Range rows) {
+                recur(rows, middle.rows() > 0 ? middle : current, -2 * weight, current,
                       weight * (top_ + cut), previous);
             });
         }
-        return current.leftCols(x.cols());
+        Rows result(x.rows(), x.cols());
+        result(order_, all) = current.leftCols(x.cols());
+        return result;
     }
 
 private:
-    /// There are thousands of these loops, so each gets few, long tasks.
-    static constexpr Index most_tasks = 64;
-
     void multiply_first(Range rows, const ConstView x, const View<double> image) const {
         const SparseView a = first_;
         for (Index c = 0; c < x.cols; c += Doubles::size)
@@ -58,13 +71,12 @@ private:
     }
 
     /// previous = scale * second * middle + shift * current - previous.
-    void recur(Range places, const ConstView middle, double scale, const ConstView current,
+    void recur(Range rows, const ConstView middle, double scale, const ConstView current,
                double shift, const View<double> previous) const {
         const SparseView a = second_;
-        const Id* const order = by_length_.data();
+
         for (Index c = 0; c < middle.cols; c += Doubles::size)
-            for (Index place = places.begin; place < places.end; ++place) {
-                const Id i = order[place];
+            for (Index i = rows.begin; i < rows.end; ++i) {
                 double image[Doubles::size];
                 sparse_row_times<1>(a, i, middle.data + c, middle.cols, image);
                 const Doubles rest =
@@ -73,10 +85,9 @@ private:
             }
     }
 
-    SparseView first_, second_;
     double top_;
-    Index grain_;
-    std::vector<Id> by_length_;
+    std::vector<Id> order_;
+    Sparse first_, second_;
 };
 
 }  // namespace lowdim::detail

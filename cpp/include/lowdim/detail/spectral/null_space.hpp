@@ -7,6 +7,7 @@
 
 #include "lowdim/detail/dense/householder.hpp"
 #include "lowdim/detail/dense/krylov.hpp"
+#include "lowdim/detail/graph/diffusion_order.hpp"
 #include "lowdim/detail/sparse/cholesky.hpp"
 #include "lowdim/detail/sparse/product.hpp"
 #include "lowdim/detail/spectral/chebyshev_filter.hpp"
@@ -96,7 +97,7 @@ public:
             margin * converged_krylov(plain, 1, {.tolerance = rough}, phase).values[0];
         const bool through_b = 2 * b_.entries() < m_.starts.back();
         const ChebyshevFilter filter(through_b ? b_ : SparseView(), through_b ? transposed_ : m_,
-                                     top);
+                                     diffusion_order(m_, phase), top, phase);
         const double width = double(krylov_block(k_));
         // At this degree the solver's own work is a small part of a step's. Each step of a higher
         // one gains no more than it costs, and the last would overshoot. So the degree rises

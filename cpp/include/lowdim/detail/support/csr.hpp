@@ -37,10 +37,10 @@ void allocate_entries(Csr<T>& a, const Context& context) {
     }
 }
 
-/// The same square matrix, with row and column `order[i]` renamed to i.
+/// The same matrix, with row `order[i]` renamed to i, and column j to `place[j]`.
 template <class T>
-Csr<T> renumbered(CsrView<T> a, const std::vector<Id>& order, const Context& context) {
-    const std::vector<Id> place = inverse_order(order);
+Csr<T> renumbered(CsrView<T> a, const std::vector<Id>& order, const std::vector<Id>& place,
+                  const Context& context) {
     Csr<T> result{a.cols};
     for (const Id i : order) result.starts.push_back(result.starts.back() + a.entries(i));
     allocate_entries(result, context);
@@ -55,6 +55,12 @@ Csr<T> renumbered(CsrView<T> a, const std::vector<Id>& order, const Context& con
         }
     });
     return result;
+}
+
+/// The same square matrix, with row and column `order[i]` renamed to i.
+template <class T>
+Csr<T> renumbered(CsrView<T> a, const std::vector<Id>& order, const Context& context) {
+    return renumbered(a, order, inverse_order(order), context);
 }
 
 /// The rows of all the `parts`, one part after another.
