@@ -178,3 +178,11 @@ def test_sparse_input_too_large_to_make_dense(rng):
     rows = np.arange(n)
     X = sp.csr_array((np.r_[900.0, 500, rng.random(n - 2)], (rows, rng.permutation(n))), (n, n))
     assert_close(PCA(2).fit(X).singular_values_, [900, 500], 1e-5)
+
+
+@pytest.mark.parametrize("solver", ["covariance_eigh", "full"])
+def test_a_share_is_of_the_same_total_as_the_ratios(solver, rng):
+    for X in rng.normal(size=(20, 30, 5)):
+        shares = PCA(svd_solver=solver).fit(X).explained_variance_ratio_.cumsum()
+        for share, kept in ((shares[2], 4), (np.nextafter(shares[2], 0), 3)):
+            assert PCA(share, svd_solver=solver).fit(X).n_components_ == kept

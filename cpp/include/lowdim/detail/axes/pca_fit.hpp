@@ -30,11 +30,12 @@ inline void check_options(const PcaOptions& options, Index n, Index d) {
 }
 
 /// How many vectors a route must find, given the whole spectrum. Minka's rule needs them all, since
-/// only a vector tells whether its value is rounding.
-inline VectorCount vector_count(const PcaOptions& options) {
-    return [options](const Vector& values) {
+/// only a vector tells whether its value is rounding. A share is of the total that the model's
+/// ratios will have, which is the `whole` if that is given.
+inline AxisCount axis_count(const PcaOptions& options, std::optional<double> whole = {}) {
+    return [options, whole](const Vector& values, double total) {
         if (options.variance_fraction)
-            return rank_for_fraction(values, values.sum(), *options.variance_fraction);
+            return rank_for_fraction(values, whole.value_or(total), *options.variance_fraction);
         return std::min(options.n_components.value_or(values.size()), values.size());
     };
 }

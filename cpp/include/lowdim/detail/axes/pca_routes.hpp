@@ -40,18 +40,19 @@ inline std::optional<PrincipalAxes> krylov_axes(const RowPasses& m, Index k,
 /// The routes for rows in memory: the data less its mean, or a summary's factor.
 class PcaRoutes {
 public:
-    PcaRoutes(const Data& x, Vector shift, const PcaMoments& moments, const Context& context)
+    /// `total` is the whole scatter, if the rows hold only a part of it.
+    PcaRoutes(const Data& x, Vector shift, const PcaMoments& moments, const Context& context,
+              std::optional<double> total = {})
         : x_(x),
           shift_(std::move(shift)),
           moments_(moments),
           m_(x, shift_, moments.columns.spread, context),
           try_float_(suits_float(x, moments.columns.spread.maxCoeff())),
-          context_(context) {}
+          context_(context),
+          total_(total) {}
 
-    /// `total` is the whole scatter, if the rows hold only a part of it.
-    PcaModel fit(const PcaOptions& options, std::optional<double> total = {}) const {
-        if (is_better_by_factor(options)) return fit_by_factor(options, total);
-        return fit_rows(options, total);
+    PcaModel fit(const PcaOptions& options) const {
+        return is_better_by_factor(options) ? fit_by_factor(options) : fit_rows(options);
     }
 
 private:
@@ -78,19 +79,19 @@ private:
                    2 * krylov_cost({.size = n, .cost = m_.gram_times_cost()}, k);
     }
 
-    PcaModel fit_by_factor(const PcaOptions& options, std::optional<double> total) const {
+    PcaModel fit_by_factor(const PcaOptions& options) const {
         const Rows kept = graded_factor(m_, passes_over(m_, kept_rounding()), context_);
         Rows factor =
             zeros<Rows>(std::max(kept.rows(), options.n_components.value_or(0)), x_.cols());
         for (Index r = 0; r < kept.rows(); ++r) factor.row(r)(m_.kept_columns()) = kept.row(r);
         const Data rows = factor;
-        return PcaRoutes(rows, Vector::Zero(x_.cols()), moments_, context_)
-            .fit_rows(options, total);
+        return PcaRoutes(rows, Vector::Zero(x_.cols()), moments_, context_, total_)
+            .fit_rows(options);
     }
 
-    PcaModel fit_rows(const PcaOptions& options, std::optional<double> total) const {
+    PcaModel fit_rows(const PcaOptions& options) const {
         const auto finish = [&](FoundAxes axes, const PcaOptions& wanted) {
-            axes.total = total.value_or(axes.total);
+            axes.total = total_.value_or(axes.total);
             return fit_from_axes(
                 std::move(axes), moments_, wanted,
                 [&](const Rows& found) { return scatter_outside(x_, shift_, found, context_); },
@@ -156,7 +157,7 @@ private:
                                   const PcaOptions& options) const {
         const auto total = [&] { return m_.squared_norm(context_); };
         if (options.solver == PcaSolver::full)
-            return axes_by_qr(m_, passes, vector_count(options), context_);
+            return axes_by_qr(m_, passes, axis_count(options, total_), context_);
         if (options.solver == PcaSolver::randomized) {
             // A last pass finds the best axes within the sketch, and their true variances.
             const Columns sketch = sketched_svd(m_, k, options.randomized, try_float_, context_).v;
@@ -167,7 +168,7 @@ private:
                                         krylov_budget(passes, k, options), context_))
                 return *axes;
         const OptionalIndex known = options.n_components ? OptionalIndex(k) : OptionalIndex();
-        return axes_by_gram(m_, passes, vector_count(options), known,
+        return axes_by_gram(m_, passes, axis_count(options, total_), known,
                             try_float_ && (options.variance_fraction || k < m_.cols()), context_);
     }
 
@@ -196,6 +197,7 @@ private:
     TallMatrix m_;
     bool try_float_;
     const Context& context_;
+    std::optional<double> total_;
 };
 
 inline PcaMoments moments_of(const Summary& summary) {
@@ -210,7 +212,7 @@ inline std::optional<PcaModel> pca_from_scatter(const Summary& summary, const Pc
     const double total = summary.squares.sum();
     bool resolved = true;
     const auto count = [&](const Vector& values) {
-        const Index k = vector_count(options)(values);
+        const Index k = axis_count(options)(values, total);
         resolved = values[std::min(k, values.size() - 1)] >= resolved_in_scatter * total;
         return resolved ? k : 0;
     };

@@ -14,6 +14,9 @@ struct PrincipalAxes : Eigenpairs {
     double total = 0;
 };
 
+/// Given all the eigenvalues and their total, says how many of the leading axes to find.
+using AxisCount = std::function<Index(const Vector& values, double total)>;
+
 /// M, known by passes over its rows.
 struct RowPasses {
     /// S, applied as M^T (M B).
@@ -39,12 +42,12 @@ Index trusted_count(const Vector& values, double share);
 void polish(const RowPasses& m, PrincipalAxes& axes, double share, const Context& context);
 
 /// By QR and SVD: several times the work of the other routes, for the same answer.
-PrincipalAxes axes_by_qr(const TallMatrix& m, const RowPasses& passes, const VectorCount& count,
+PrincipalAxes axes_by_qr(const TallMatrix& m, const RowPasses& passes, const AxisCount& count,
                          const Context& context);
 
 /// From S itself: the covariance of tall data, or the Gram matrix of wide data. `count` picks the
 /// number of vectors, which may be `known` beforehand.
-PrincipalAxes axes_by_gram(const TallMatrix& m, const RowPasses& passes, const VectorCount& count,
+PrincipalAxes axes_by_gram(const TallMatrix& m, const RowPasses& passes, const AxisCount& count,
                            OptionalIndex known, bool try_float, const Context& context);
 
 /// A square F with F^T F = S, in which each column keeps its own accuracy whatever the others'

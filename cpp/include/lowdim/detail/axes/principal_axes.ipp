@@ -160,19 +160,19 @@ LOWDIM_DEFINE void polish(const RowPasses& m, PrincipalAxes& axes, double share,
 }
 
 LOWDIM_DEFINE PrincipalAxes axes_by_qr(const TallMatrix& m, const RowPasses& passes,
-                                       const VectorCount& count, const Context& context) {
+                                       const AxisCount& count, const Context& context) {
     require_memory(square_svd_bytes(m.cols()), message("An SVD of order ", m.cols()),
                    "Ask for fewer components, with svd_solver='auto'.");
     const Context phase = context.phase("QR and SVD");
     const Svd factors = square_svd(m.triangular_factor(nullptr, phase), phase);
     PrincipalAxes axes{{factors.values.cwiseAbs2(), factors.v}, factors.values.squaredNorm()};
     refine_scales(passes, axes, m.cols(), context);
-    axes.vectors.conservativeResize(Eigen::NoChange, count(axes.values));
+    axes.vectors.conservativeResize(Eigen::NoChange, count(axes.values, axes.total));
     return axes;
 }
 
 LOWDIM_DEFINE PrincipalAxes axes_by_gram(const TallMatrix& m, const RowPasses& passes,
-                                         const VectorCount& count, OptionalIndex known,
+                                         const AxisCount& count, OptionalIndex known,
                                          bool try_float, const Context& context) {
     const Index n = m.cols();
     require_memory(symmetric_eigen_bytes(n, 0), message("A covariance matrix of order ", n),
@@ -184,8 +184,8 @@ LOWDIM_DEFINE PrincipalAxes axes_by_gram(const TallMatrix& m, const RowPasses& p
         const double total = gram.trace();
         const auto needed = [&](const Vector& values) {
             spoiled = trusted_count(values, in_float ? trusted_in_float : trusted_when_squared) <
-                      count(values);
-            if (!spoiled) return count(values);
+                      count(values, total);
+            if (!spoiled) return count(values, total);
             return in_float ? 0 : n;
         };
         const Context phase = context.phase("eigenvectors");
@@ -207,7 +207,7 @@ LOWDIM_DEFINE PrincipalAxes axes_by_gram(const TallMatrix& m, const RowPasses& p
             refine_tail(passes, axes, good, phase);
             refine_scales(passes, axes, n - good, context);
         }
-        axes.vectors.conservativeResize(Eigen::NoChange, count(axes.values));
+        axes.vectors.conservativeResize(Eigen::NoChange, count(axes.values, axes.total));
     }
     return axes;
 }

@@ -49,7 +49,7 @@ inline Rows factor_of(const Data& x, const Vector& shift, const Vector& weights,
         const Index rank = std::min(most, m.cols());
         const PrincipalAxes axes = axes_by_gram(
             m, passes_over(m, RoundingLevel(square(arithmetic_error) * m.squared_norm(context))),
-            [&](const Vector&) { return rank; }, rank, false, context);
+            [&](const Vector&, double) { return rank; }, rank, false, context);
         kept = m.is_transposed()
                    ? Columns(m.times(axes.vectors, context))
                    : Columns(axes.vectors * axes.values.head(rank).cwiseSqrt().asDiagonal());

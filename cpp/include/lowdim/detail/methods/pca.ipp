@@ -48,7 +48,7 @@ LOWDIM_DEFINE PcaModel pca_from_summary(const Summary& summary, const PcaOptions
         factor.conservativeResizeLike(Rows::Zero(std::max<Index>({factor.rows(), k, 1}), d));
     }
     const Data rows = is_ready ? summary.matrix : factor;
-    return PcaRoutes(rows, Vector::Zero(d), moments, context).fit(options, summary.squares.sum());
+    return PcaRoutes(rows, Vector::Zero(d), moments, context, summary.squares.sum()).fit(options);
 }
 
 }  // namespace lowdim
