@@ -109,6 +109,9 @@ def linear_cases() -> Iterator[Case]:
         yield Case("PCA", 5000, 200, "plain", {"n_components": count})
     for rows, cols in ((1000, 100), (1000, 784), (5000, 784), (1000, 3000), (7000, 3000)):
         yield Case("stream", rows, cols, "plain", {"n_components": 10})
+    for rows in (8, 32, 96, 300):
+        for form in ("plain", "float32"):
+            yield Case("place", 400, 4096, form, {"n_components": 100, "rows": rows})
 
 
 def cases() -> Iterator[Case]:
@@ -139,6 +142,9 @@ def call_of(case: Case, X: Any, is_ours: bool) -> Callable[[], Any]:
     if case.method == "knn":
         search = NearestNeighbors(n_neighbors=15, n_jobs=-1, **case.parameters)
         return lambda: search.fit(X).kneighbors()
+    if case.method == "place":
+        fitted = (lowdim if is_ours else sklearn.decomposition).PCA(case.parameters["n_components"])
+        return partial(fitted.fit(X).transform, X[: case.parameters["rows"]])
     name = "IncrementalPCA" if case.method == "stream" else case.method
     theirs = sklearn.decomposition if "PCA" in name else sklearn.manifold
     model = getattr(lowdim if is_ours else theirs, name)(**case.parameters)

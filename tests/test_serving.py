@@ -40,9 +40,9 @@ def test_many_threads_place_rows_on_one_model(name, make):
 
 @pytest.mark.parametrize("form", [np.array, np.float32, sp.csr_array])
 @pytest.mark.parametrize("cols", [5, 1024, 1025, 2500])
-@pytest.mark.parametrize("rows", [1, 16, 17])
+@pytest.mark.parametrize("rows", [1, 6, 7, 16, 17, 96, 97])
 def test_pca_of_few_rows_and_of_more(rows, cols, form, rng, use_threads):
-    X = rng.normal(size=(60, cols)) + 3
+    X = rng.normal(size=(100, cols)) + 3
     model, new = lowdim.PCA(min(cols, 41), whiten=True).fit(form(X)), form(X[:rows])
     centred = np.float64(new.toarray() if sp.issparse(new) else new) - X.mean(0)
     expected = centred @ model.components_.T / np.sqrt(model.explained_variance_)

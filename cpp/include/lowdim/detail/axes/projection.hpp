@@ -9,8 +9,13 @@ namespace lowdim::detail {
 template <class T, class Working = double>
 Matrix<T> project(const Data& x, const Vector& mean, const Rows& weights, const Context& context);
 
-/// Up to this many rows, laying out the weights for `project` takes longer than using them.
-inline constexpr Index few_projected_rows = 16;
+/// Whether laying out the weights for `project` would take longer than using them on these rows.
+inline bool has_few_rows(const Data& x) {
+    // `project_few` makes sparse rows dense.
+    constexpr Index few_sparse = 16;
+    constexpr Index few_dense = 96;
+    return x.rows() <= (x.sparse() ? few_sparse : few_dense);
+}
 
 /// (X - 1 mean^T) A^T for a few rows, in one pass over `axes` as they are stored. An entry of A or
 /// of the mean that is not finite always shows in the result.

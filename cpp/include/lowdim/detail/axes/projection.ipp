@@ -80,6 +80,15 @@ LOWDIM_DEFINE Rows project_few(const Data& x, const double* mean, const Data& ax
         Rows centred(m, cols.size());
         x.read({0, m}, cols, View<double>(centred), mean);
         const View<double> out = View<double>(sums).block(piece(part, m, sums.rows()), band);
+        // From a few rows on, the product kernel repays packing them.
+        constexpr Index most_dotted = 6;
+        if (m > most_dotted) {
+            Rows turned(band.size(), m);
+            tile_product(axes.block(band, cols, scratch), centred.transpose(),
+                         View<double>(turned));
+            out.map() = turned.transpose();
+            return;
+        }
         axes.visit([&]<class Stored>(Stored stored) {
             if constexpr (std::is_same_v<Stored, View<const float>>)
                 if (stored.col_stride == 1) return dot_rows(centred, stored.block(band, cols), out);

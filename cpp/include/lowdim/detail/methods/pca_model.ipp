@@ -44,7 +44,7 @@ Matrix<T> LinearMap::apply(const Data& x, bool were_checked, const Context& cont
     const auto variance = variances.array();
     const Vector scales =
         whiten ? Vector((variance > 0).select(variance.rsqrt(), 0.0)) : Vector::Ones(k);
-    if (x.rows() <= few_projected_rows) {
+    if (has_few_rows(x)) {
         const Rows places = project_few(x, mean.data(), components, context) * scales.asDiagonal();
         if (!places.allFinite()) check_values(components.dense());
         return places.cast<T>();

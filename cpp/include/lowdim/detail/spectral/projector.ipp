@@ -73,7 +73,7 @@ LOWDIM_DEFINE Rows Projector::place(const Pairs& kernel, const Context& context)
 
 LOWDIM_DEFINE Rows Projector::place_linear(const Data& queries, const Context& context) const {
     if (axes_.cols() == 0) return Rows(queries.rows(), 0);
-    Rows places = queries.rows() <= few_projected_rows
+    Rows places = has_few_rows(queries)
                       ? project_few(queries, centre_.data(), axes_.transpose(), context)
                       : project<double>(queries, centre_, axes_, context);
     places.rowwise() -= image_of_means_.row(0);
