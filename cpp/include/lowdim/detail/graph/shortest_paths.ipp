@@ -45,27 +45,34 @@ inline void store_labels(const LabelSweep& search, Range sources, SymmetricTiles
 inline void fill_by_search(SymmetricTiles& d, SparseView graph, bool dijkstra,
                            const Context& context) {
     constexpr Index width = LabelSweep::width;
-    constexpr Index wave_size = 2 * tile_size;
+    // Larger waves have tasks for more threads, and sweep more vertices that symmetry would have
+    // spared.
+    constexpr Index waves = 16;
+    constexpr Index smallest_wave = 2 * tile_size;
+    constexpr Index largest_wave = 8 * tile_size;
     const Index n = graph.rows;
+    const Index wave_size = std::clamp(round_up(n / waves, tile_size), smallest_wave, largest_wave);
+    PerThread<LabelSweep> searches;
     // The last tiles' padding is never written below.
     parallel_for(context, d.side(), [&](Index col) {
         std::fill_n(d.tile(d.side() - 1, col).values, SymmetricTiles::area, 0.0);
     });
     for (Index known = 0; known < n; known += wave_size) {
         const Context step = context.at(1 - square(1 - double(known) / double(n)));
-        parallel_ranges<LabelSweep>(
-            step, std::min(wave_size, n - known), width, [&](Range batch, LabelSweep& search) {
-                const Index first = known + batch.begin;
-                const Index count = batch.size();
-                search.reset(graph, known);
-                // Lanes past the last source read the tiles' padding, and are never written back.
-                for (Index v = 0; v < known; v += tile_size)
-                    copy_turning<double>({&d(first, v), tile_size, width, 1, tile_size},
-                                         {search.labels(v), tile_size, width, width});
-                for (Index lane = 0; lane < count; ++lane) search.seed(lane, Id(first + lane), 0);
-                search.run(dijkstra);
-                store_labels(search, {first, first + count}, d);
-            });
+        const Index sources = std::min(wave_size, n - known);
+        searches.run(step, ceil_div(sources, width), [&](Index b, LabelSweep& search) {
+            const Range batch = piece(b, width, sources);
+            const Index first = known + batch.begin;
+            const Index count = batch.size();
+            search.reset(graph, known);
+            // Lanes past the last source read the tiles' padding, and are never written back.
+            for (Index v = 0; v < known; v += tile_size)
+                copy_turning<double>({&d(first, v), tile_size, width, 1, tile_size},
+                                     {search.labels(v), tile_size, width, width});
+            for (Index lane = 0; lane < count; ++lane) search.seed(lane, Id(first + lane), 0);
+            search.run(dijkstra);
+            store_labels(search, {first, first + count}, d);
+        });
     }
 }
 

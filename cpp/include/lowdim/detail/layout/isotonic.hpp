@@ -43,17 +43,9 @@ public:
             border =
                 delta(Index(random.uniform() * double(n)), Index(random.uniform() * double(n)));
         std::ranges::sort(borders);
-        buckets_.resize(borders.size() + 1);
-        for (Id i = 0; i < n; ++i) {
-            context.poll();
-            for (Id j = 0; j < i; ++j)
-                if (const double weight = weights ? (*weights)(i, j) : 1; weight > 0)
-                    buckets_[rank_among(borders, delta(i, j))].pairs.push_back(
-                        {delta(i, j), weight, i, j});
-        }
+        deal(delta, weights, borders, context);
         std::erase_if(buckets_, [](const Bucket& bucket) { return bucket.pairs.empty(); });
         parallel_for(context, std::ssize(buckets_), [&](Index b) {
-            buckets_[b].pairs.shrink_to_fit();
             std::vector<Pair>& pairs = buckets_[b].pairs;
             std::ranges::stable_sort(pairs, {}, &Pair::delta);
             buckets_[b].has_ties =
@@ -83,9 +75,8 @@ public:
 
     /// Sets it to the fit to the distances of `y`, scaled likewise, or the map would shrink away.
     void update(const Rows& y, SymmetricTiles& targets, const Context& context) {
-        parallel_for<Scratch>(context, std::ssize(buckets_), [&](Index b, auto& scratch) {
-            pool_bucket(buckets_[b], y, scratch);
-        });
+        scratch_.run(context, std::ssize(buckets_),
+                     [&](Index b, auto& scratch) { pool_bucket(buckets_[b], y, scratch); });
         pools_.clear();
         for (const Bucket& bucket : buckets_) {
             context.poll();
@@ -151,6 +142,37 @@ private:
         std::vector<std::pair<double, Pair>> tied;
     };
 
+    /// Fills the buckets in the order of the rows. Bands of rows count their pairs first, and then
+    /// know
+    /// where to write them.
+    void deal(const SymmetricTiles& delta, const SymmetricTiles* weights,
+              const std::vector<double>& borders, const Context& context) {
+        const Index n = delta.size();
+        const Index height = std::max(long_rows_per_task, ceil_div(n, most_partial_results));
+        Matrix<Index> next = Matrix<Index>::Zero(ceil_div(n, height), std::ssize(borders) + 1);
+        const auto for_each_pair = [&](auto visit) {
+            parallel_ranges(context, n, height, [&](Range rows) {
+                for (Id i = Id(rows.begin); i < rows.end; ++i)
+                    for (Id j = 0; j < i; ++j)
+                        if (const Pair pair{delta(i, j), weights ? (*weights)(i, j) : 1, i, j};
+                            pair.weight > 0) {
+                            const Index bucket = rank_among(borders, pair.delta);
+                            visit(pair, bucket, next(rows.begin / height, bucket)++);
+                        }
+            });
+        };
+        for_each_pair([](const Pair&, Index, Index) {});
+        buckets_.resize(next.cols());
+        parallel_for(context, next.cols(), [&](Index bucket) {
+            Index total = 0;
+            for (Index& count : next.col(bucket)) count = std::exchange(total, total + count);
+            buckets_[bucket].pairs.resize(total);
+        });
+        for_each_pair([&](const Pair& pair, Index bucket, Index place) {
+            buckets_[bucket].pairs[place] = pair;
+        });
+    }
+
     /// A binary search without branches.
     static Index rank_among(const std::vector<double>& sorted, double value) {
         Index first = 0;
@@ -203,6 +225,7 @@ private:
     Ties ties_;
     std::vector<Bucket> buckets_;
     std::vector<Pool> pools_;
+    PerThread<Scratch> scratch_;
     Index count_ = 0;
     double scale_ = 1;
     double weight_ = 0;

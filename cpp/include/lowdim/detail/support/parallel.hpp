@@ -28,15 +28,30 @@ void parallel_for(const Context& context, Index count, Task&& task) {
     run_tasks(context, count, worker_count(context, count), [&](Index i, int) { task(i); });
 }
 
-/// Runs `task(i, scratch)`, with one default-constructed `Scratch` per thread.
-template <class Scratch, class Task>
-void parallel_for(const Context& context, Index count, Task&& task) {
+/// One default-constructed `Scratch` per thread, which can serve several loops.
+template <class Scratch>
+class PerThread {
+public:
+    /// Runs `task(i, scratch)` for i in [0, count).
+    template <class Task>
+    void run(const Context& context, Index count, Task&& task) {
+        const int workers = worker_count(context, count);
+        if (std::ssize(slots_) < workers) slots_ = std::vector<Slot>(workers);
+        run_tasks(context, count, workers,
+                  [&](Index i, int worker) { task(i, slots_[worker].scratch); });
+    }
+
+private:
     struct alignas(64) Slot {
         Scratch scratch;
     };
-    std::vector<Slot> slots(worker_count(context, count));
-    run_tasks(context, count, int(slots.size()),
-              [&](Index i, int worker) { task(i, slots[worker].scratch); });
+    std::vector<Slot> slots_;
+};
+
+/// Runs `task(i, scratch)`, with a `Scratch` per thread for this loop alone.
+template <class Scratch, class Task>
+void parallel_for(const Context& context, Index count, Task&& task) {
+    PerThread<Scratch>().run(context, count, task);
 }
 
 /// Runs `task(range)` over [0, n) in pieces of `grain`.
