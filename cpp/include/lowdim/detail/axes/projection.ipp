@@ -17,8 +17,14 @@ Matrix<T> project(const Data& x, const Vector& mean, const Rows& weights, const 
     auto result = uninitialized<Matrix<T>>(x.rows(), weights.cols());
     if (weights.cols() == 0) return result;
     const std::vector<Range> runs = nonzero_runs(weights.cwiseAbs().rowwise().maxCoeff());
-    const Matrix<Working> used =
-        weights(indices_in(runs), Eigen::seqN(0, weights.cols())).cast<Working>();
+    Index depth = 0;
+    for (const Range run : runs) depth += run.size();
+    auto used = uninitialized<Matrix<Working>>(depth, weights.cols());
+    for (Index next = 0; const Range run : runs) {
+        used.middleRows(next, run.size()) =
+            weights.middleRows(run.begin, run.size()).cast<Working>();
+        next += run.size();
+    }
     const PackedFactor<Working> factor(used);
     // A tile stays in the second-level cache, unless it would be too short to repay reading W.
     constexpr Index tile_values = 30'000;
