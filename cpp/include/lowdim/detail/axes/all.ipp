@@ -5,4 +5,5 @@
 #include "lowdim/detail/axes/projection.ipp"
 #include "lowdim/detail/axes/randomized_svd.ipp"
 #include "lowdim/detail/axes/rounding.ipp"
+#include "lowdim/detail/axes/tall_gram.ipp"
 #include "lowdim/detail/axes/tall_matrix.ipp"
