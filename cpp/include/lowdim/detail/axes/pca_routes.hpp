@@ -57,8 +57,7 @@ public:
 
 private:
     /// Whether a few huge columns, such as a timestamp, would spoil many of the covariance's axes,
-    /// each of
-    /// which would then be computed again from the data.
+    /// each of which would then be computed again from the data.
     bool is_better_by_factor(const PcaOptions& options) const {
         // Fewer rows are hardly more work than the factor, and a shorter tail is soon refined.
         constexpr Index rows_per_column = 4;

@@ -143,8 +143,7 @@ private:
     };
 
     /// Fills the buckets in the order of the rows. Bands of rows count their pairs first, and then
-    /// know
-    /// where to write them.
+    /// know where to write them.
     void deal(const SymmetricTiles& delta, const SymmetricTiles* weights,
               const std::vector<double>& borders, const Context& context) {
         const Index n = delta.size();

@@ -10,8 +10,7 @@ class ChebyshevFilter {
 public:
     /// M = second * first, or `second` alone if `first` has no rows. No eigenvalue is above `top`.
     /// A step waits for the memory, so it takes the rows in an `order` that keeps linked ones
-    /// close.
-    /// No sum changes its terms' order, and so no bit of the result depends on it.
+    /// close. No sum changes its terms' order, and so no bit of the result depends on it.
     ChebyshevFilter(SparseView first, SparseView second, std::vector<Id> order, double top,
                     const Context& context)
         : top_(top), order_(std::move(order)) {

@@ -136,8 +136,7 @@ public:
 
 private:
     /// Adds up B's rows, weighted by the entries of its transpose from `e` on, while they have the
-    /// same
-    /// columns, as those of one patch do. Returns the next entry.
+    /// same columns, as those of one patch do. Returns the next entry.
     Index add_like_rows(Index e, Index end, std::vector<double>& sums) const {
         const auto columns = b_.columns(transposed_.indices[e]);
         sums.assign(columns.size(), 0.0);
