@@ -44,8 +44,9 @@ void multiply(View<const T> a, View<const T> b, View<T> c, const Context& contex
     constexpr Index tiles_per_thread = 6;
     constexpr Index most_tile_work = 400'000'000;
     constexpr Index shortest_tile = 8 * block_rows;
+    constexpr Index panel_pair = 4 * Vec<T>::size;
     const Index columns = ceil_div(c.cols, block_width<T>);
-    const Index width = round_up(ceil_div(c.cols, columns), 2 * Vec<T>::size);
+    const Index width = round_up(ceil_div(c.cols, columns), panel_pair);
     const Index threads = work < least_parallel_work ? 1 : context.thread_count();
     const Index tiles =
         std::max(threads == 1 ? 1 : tiles_per_thread * threads, work / most_tile_work);

@@ -35,17 +35,19 @@ struct Band {
 
 inline constexpr Band lower_triangle{.high = 0};
 
-/// Accumulates R rows of A, each with `a_step` between its entries, against a panel of B that is
-/// V vectors wide and stored row after row.
-template <int R, int V, class T, class Rule>
+/// Accumulates R rows of A, each with `a_step` between its entries, against V vectors' worth of B's
+/// columns. Those lie in panels, one after another, that are P vectors wide and stored row by row.
+template <int R, int V, int P = V, class T, class Rule>
 LOWDIM_INLINE void register_block(const T* const (&a)[R], Index a_step, const T* b, Index depth,
                                   const Rule& rule, Vec<T> (&sums)[R][V]) {
     LOWDIM_UNROLL for (int r = 0; r < R; ++r) {
         LOWDIM_UNROLL for (int v = 0; v < V; ++v) sums[r][v] = Rule::neutral;
     }
-    for (Index p = 0, at = 0; p < depth; ++p, at += a_step, b += V * Vec<T>::size) {
+    for (Index p = 0, at = 0; p < depth; ++p, at += a_step, b += P * Vec<T>::size) {
         Vec<T> across[V];
-        LOWDIM_UNROLL for (int v = 0; v < V; ++v) across[v] = Vec<T>::load(b + v * Vec<T>::size);
+        LOWDIM_UNROLL for (int v = 0; v < V; ++v) {
+            across[v] = Vec<T>::load(b + (v / P * P * depth + v % P) * Vec<T>::size);
+        }
         LOWDIM_UNROLL for (int r = 0; r < R; ++r) {
             const Vec<T> down = a[r][at];
             LOWDIM_UNROLL for (int v = 0; v < V; ++v) {
@@ -57,9 +59,10 @@ LOWDIM_INLINE void register_block(const T* const (&a)[R], Index a_step, const T*
 
 inline constexpr int block_rows = 6;
 // A depth x width block of B stays in the second-level cache while the rows of A pass over it.
+// Processors with more registers have more of that cache too.
 inline constexpr Index block_depth = 256;
 template <class T>
-inline constexpr Index block_width = 1024 / sizeof(T);
+inline constexpr Index block_width = (has_32_registers ? 2048 : 1024) / sizeof(T);
 
 /// Copies up to `Width` columns into a panel of exactly that width, padded with zeros.
 template <int Width, class T>
@@ -74,8 +77,9 @@ void pack_panel(View<const T> b, T* __restrict panel) {
             LOWDIM_UNROLL for (int j = 0; j < Width; ++j) panel[p * Width + j] = b(p, j);
         }
     } else {
-        for (Index p = 0; p < b.rows; ++p)
-            for (int j = 0; j < Width; ++j) panel[p * Width + j] = j < b.cols ? b(p, j) : 0;
+        std::fill_n(panel, b.rows * Width, T(0));
+        for (Index j = 0; j < b.cols; ++j)
+            for (Index p = 0; p < b.rows; ++p) panel[p * Width + j] = b(p, j);
     }
 }
 
@@ -84,30 +88,22 @@ template <int V, class T, class Rule>
 void update_block(const T* const (&a)[block_rows], Index a_step, const T* panel, Index depth,
                   View<T> c, Write write, Rule rule) {
     constexpr int lanes = Vec<T>::size;
-    constexpr int width = V * lanes;
-    const bool whole = c.rows == block_rows && c.cols == width;
-    T edge[block_rows * width];
-    T* const out = whole ? c.data : edge;
-    const Index stride = whole ? c.row_stride : width;
     for (Index r = 0; r < c.rows; ++r) {
-        prefetch(c.row(r));
+        LOWDIM_UNROLL for (int v = 0; v < V; v += 2) { prefetch(c.row(r) + v * lanes); }
         prefetch(c.row(r) + c.cols - 1);
     }
-    if (!whole && write == Write::merge) {
-        std::fill_n(edge, block_rows * width, Rule::neutral);
-        for (Index r = 0; r < c.rows; ++r) std::copy_n(c.row(r), c.cols, edge + r * width);
-    }
     Vec<T> sums[block_rows][V];
-    register_block(a, a_step, panel, depth, rule, sums);
+    register_block<block_rows, V, std::min(V, 2)>(a, a_step, panel, depth, rule, sums);
     LOWDIM_UNROLL for (int r = 0; r < block_rows; ++r) {
+        if (r == c.rows) return;
         LOWDIM_UNROLL for (int v = 0; v < V; ++v) {
-            T* const to = out + r * stride + v * lanes;
-            rule.merge(write == Write::merge ? Vec<T>::load(to) : Rule::neutral, sums[r][v])
-                .store(to);
+            T* const to = c.row(r) + v * lanes;
+            const Index count = v < V - 1 ? lanes : c.cols - v * lanes;
+            const Vec<T> old =
+                write == Write::merge ? Vec<T>::load_first(to, count) : Rule::neutral;
+            rule.merge(old, sums[r][v]).store_first(to, count);
         }
     }
-    if (!whole)
-        for (Index r = 0; r < c.rows; ++r) std::copy_n(edge + r * width, c.cols, c.row(r));
 }
 
 /// The right-hand factor of a product, laid out for the kernel. Pack it once to use it many times.
@@ -172,7 +168,13 @@ private:
         }
         const T* rows[block_rows];
         for (Index r = 0; r < block_rows; ++r) rows[r] = a.row(std::min(r, a.rows - 1));
-        for (Index j = cols.begin; j < cols.end; j += width) {
+        Index j = cols.begin;
+        // The plain product waits for its loads, so it takes two panels at once if they fit.
+        if constexpr (has_32_registers && std::is_same_v<Rule, ProductRule<T>>)
+            for (; j + width + lanes < cols.end; j += 2 * width)
+                update_block<4>(rows, a.col_stride, panel(top, j), a.cols,
+                                c.col_range({j, std::min(j + 2 * width, cols_)}), write, rule);
+        for (; j < cols.end; j += width) {
             const View<T> out = c.col_range({j, std::min(j + width, cols_)});
             if (out.cols > lanes)
                 update_block<2>(rows, a.col_stride, panel(top, j), a.cols, out, write, rule);

@@ -19,6 +19,12 @@
 
 namespace lowdim::detail {
 
+#ifdef EIGEN_VECTORIZE_AVX512
+inline constexpr bool has_32_registers = true;
+#else
+inline constexpr bool has_32_registers = false;
+#endif
+
 template <class T>
 struct Vec {
     using Packet = typename Eigen::internal::packet_traits<T>::type;
@@ -40,6 +46,36 @@ struct Vec {
     /// first, first + 1, first + 2, ...
     static LOWDIM_INLINE Vec ramp(T first) { return of(Eigen::internal::plset<Packet>(first)); }
     LOWDIM_INLINE void store(T* to) const { Eigen::internal::pstoreu(to, packet); }
+
+    /// Only the first `count` lanes touch the memory. The others load as zero.
+    static LOWDIM_INLINE Vec load_first(const T* from, Index count) {
+#ifdef EIGEN_VECTORIZE_AVX512
+        if constexpr (std::is_same_v<T, float>)
+            return of(_mm512_maskz_loadu_ps(__mmask16((1u << count) - 1), from));
+        else
+            return of(_mm512_maskz_loadu_pd(__mmask8((1u << count) - 1), from));
+#else
+        if (count == size) return load(from);
+        T lanes[size];
+        for (int l = 0; l < size; ++l) lanes[l] = l < count ? from[l] : 0;
+        return load(lanes);
+#endif
+    }
+    LOWDIM_INLINE void store_first(T* to, Index count) const {
+#ifdef EIGEN_VECTORIZE_AVX512
+        if constexpr (std::is_same_v<T, float>)
+            _mm512_mask_storeu_ps(to, __mmask16((1u << count) - 1), packet);
+        else
+            _mm512_mask_storeu_pd(to, __mmask8((1u << count) - 1), packet);
+#else
+        if (count == size) return store(to);
+        T lanes[size];
+        store(lanes);
+        for (int l = 0; l < size; ++l)
+            if (l < count) to[l] = lanes[l];
+#endif
+    }
+
     LOWDIM_INLINE T sum() const { return Eigen::internal::predux(packet); }
     LOWDIM_INLINE T first() const { return Eigen::internal::pfirst(packet); }
 
