@@ -65,16 +65,20 @@ private:
     /// G(Y) = V^+ B Y, where (B Y)_i = sum_j w_ij target_ij (y_i - y_j) / d_ij and V is the
     /// Laplacian of the weights. Without weights V^+ is 1 / n.
     State transform(Rows y, const Context& context) const {
+        constexpr Index values_ahead = 4 * tile_size;
         PairForces sums = pair_forces(targets_, y, context, [&](const Tile& tile) {
             const double* const weights = weights_ ? weights_->tile_like(tile).values : nullptr;
             return [targets = tile.values, weights](Index at, Doubles squared) -> PairTerms {
+                prefetch(targets + at + values_ahead);
                 const Doubles target = Doubles::load(targets + at);
-                const Doubles inverse = (tiny < squared) & inverse_sqrt(squared);
+                const Doubles inverse = inverse_sqrt(max(squared, tiny));
                 const Doubles d = squared * inverse;
                 const PairTerms plain{target * inverse, (d - target) * (d - target), squared};
                 if (!weights) return plain;
+                // Where two points meet, the coefficient meets a zero, but must not overflow first.
                 const Doubles w = Doubles::load(weights + at);
-                return {w * plain.coefficient, w * plain.first, w * plain.second};
+                return {(tiny < squared) & (w * plain.coefficient), w * plain.first,
+                        w * plain.second};
             };
         });
         if (weights_) {

@@ -119,7 +119,6 @@ struct Vec {
     }
     friend LOWDIM_INLINE Vec abs(Vec a) { return of(Eigen::internal::pabs(a.packet)); }
     friend LOWDIM_INLINE Vec sqrt(Vec a) { return of(Eigen::internal::psqrt(a.packet)); }
-    friend LOWDIM_INLINE Vec inverse_sqrt(Vec a) { return of(Eigen::internal::prsqrt(a.packet)); }
     friend LOWDIM_INLINE Vec exp(Vec a) { return of(Eigen::internal::pexp(a.packet)); }
     friend LOWDIM_INLINE Vec log(Vec a) { return of(Eigen::internal::plog(a.packet)); }
 
@@ -148,6 +147,18 @@ struct Vec {
 
 using Doubles = Vec<double>;
 using Floats = Vec<float>;
+
+/// 1 / sqrt(x), for x that is positive, finite and not subnormal.
+LOWDIM_INLINE Doubles inverse_sqrt(Doubles x) {
+#ifdef EIGEN_VECTORIZE_AVX512
+    // The estimate y has 14 bits. With e = 1 - x y^2, the series of y / sqrt(1 - e) gives the rest.
+    const Doubles y = Doubles::of(_mm512_rsqrt14_pd(x.packet));
+    const Doubles e = 1.0 - x * y * y;
+    return fma(y * e, fma(fma(e, 5.0 / 16, 3.0 / 8), e, 0.5), y);
+#else
+    return 1.0 / sqrt(x);
+#endif
+}
 
 /// Exchanges the lanes of as many vectors as each has lanes.
 template <class T>
