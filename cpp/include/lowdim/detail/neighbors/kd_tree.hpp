@@ -16,28 +16,29 @@ public:
         const Rows points = x.dense();
         tree_.split_widest<double>(points, context);
         const auto& nodes = tree_.nodes();
-        leaves_.setZero(std::ssize(tree_.leaves()) * dims_, leaf_size);
+        leaves_.resize(std::ssize(tree_.leaves()) * dims_, leaf_size);
         low_.setConstant(std::ssize(nodes), dims_, infinity);
         high_ = -low_;
         lowest_id_.assign(nodes.size(), std::numeric_limits<Id>::max());
-        for (Index node = std::ssize(nodes) - 1; node >= 0; --node) {
-            const auto include = [&](auto low, auto high, Id id) {
-                low_.row(node) = low_.row(node).cwiseMin(low);
-                high_.row(node) = high_.row(node).cwiseMax(high);
-                lowest_id_[node] = std::min(lowest_id_[node], id);
-            };
-            if (!tree_.is_leaf(node)) {
-                for (const Index child : {node + 1, Index(tree_.second_child(node))})
-                    include(low_.row(child), high_.row(child), lowest_id_[child]);
-                continue;
-            }
-            for (Index i = nodes[node].begin; i < nodes[node].end; ++i) {
+        const auto include = [&](Index node, auto low, auto high, Id id) {
+            low_.row(node) = low_.row(node).cwiseMin(low);
+            high_.row(node) = high_.row(node).cwiseMax(high);
+            lowest_id_[node] = std::min(lowest_id_[node], id);
+        };
+        static_assert(points_per_task % leaf_size == 0, "a task has whole leaves");
+        parallel_ranges(context, x.rows(), points_per_task, [&](Range part) {
+            for (Index i = part.begin; i < part.end; ++i) {
+                auto leaf = leaves_.middleRows(i / leaf_size * dims_, dims_);
+                if (i % leaf_size == 0) leaf.setZero();
                 const Id id = order()[i];
-                include(points.row(id), points.row(id), id);
-                leaves_.block(i / leaf_size * dims_, i % leaf_size, dims_, 1) =
-                    points.row(id).transpose();
+                leaf.col(i % leaf_size) = points.row(id).transpose();
+                include(tree_.leaves()[i / leaf_size], points.row(id), points.row(id), id);
             }
-        }
+        });
+        for (Index node = std::ssize(nodes) - 1; node >= 0; --node)
+            if (!tree_.is_leaf(node))
+                for (const Index child : {node + 1, Index(tree_.second_child(node))})
+                    include(node, low_.row(child), high_.row(child), lowest_id_[child]);
     }
 
     /// The points in an order in which consecutive ones are close.
