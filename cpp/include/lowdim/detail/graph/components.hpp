@@ -1,6 +1,8 @@
 // The connected components of a graph, and joining them.
 #pragma once
 
+#include <atomic>
+
 #include "lowdim/pairwise.hpp"
 
 namespace lowdim::detail {
@@ -10,15 +12,22 @@ struct Components {
     std::vector<Id> labels;  ///< Numbered in the order of their first vertices.
 };
 
-/// Disjoint sets, each named by its lowest member.
+/// Disjoint sets, each named by its lowest member. Threads may join them at once: a parent only
+/// ever changes to a lower member of the same set, so a stale one still leads the right way.
 class UnionFind {
 public:
-    explicit UnionFind(Index n) : parent_(identity_order(n)) {}
+    explicit UnionFind(Index n) : parent_(n) {
+        for (Id v = 0; v < n; ++v) parent_[v].store(v, relaxed);
+    }
 
     void join(Id a, Id b) {
-        a = find(a);
-        b = find(b);
-        parent_[std::max(a, b)] = std::min(a, b);
+        for (;;) {
+            a = find(a);
+            b = find(b);
+            Id root = std::max(a, b);
+            if (a == b || parent_[root].compare_exchange_weak(root, std::min(a, b), relaxed))
+                return;
+        }
     }
     Components components() {
         Components result{0, std::vector<Id>(parent_.size())};
@@ -28,12 +37,18 @@ public:
     }
 
     Id find(Id v) {
-        while (parent_[v] != v) v = parent_[v] = parent_[parent_[v]];
-        return v;
+        for (;;) {
+            const Id parent = parent_[v].load(relaxed);
+            const Id above = parent_[parent].load(relaxed);
+            if (above == parent) return parent;
+            parent_[v].store(above, relaxed);
+            v = above;
+        }
     }
 
 private:
-    std::vector<Id> parent_;
+    static constexpr std::memory_order relaxed = std::memory_order_relaxed;
+    std::vector<std::atomic<Id>> parent_;
 };
 
 Components connected_components(SparseView graph);
