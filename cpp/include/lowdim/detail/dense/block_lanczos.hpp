@@ -1,6 +1,7 @@
 // Thick-restart block Lanczos: the largest eigenpairs of a symmetric operator.
 #pragma once
 
+#include "lowdim/detail/dense/check_schedule.hpp"
 #include "lowdim/detail/dense/krylov.hpp"
 #include "lowdim/detail/support/random.hpp"
 
@@ -50,24 +51,23 @@ private:
 
     /// Extends and restarts until the `wanted` leading Ritz pairs pass, or the budget is spent.
     bool converge(Index wanted) {
-        for (double checked_at = cost_;;) {
+        for (CheckSchedule schedule(steps_, cost_);;) {
             extend();
             const bool full = used_ + block_ > capacity_;
             const double check_cost = symmetric_eigen_cost(used_, wanted);
-            // Checking for convergence may take an eighth of the time.
-            constexpr double work_per_check = 8;
-            if (used_ < wanted || (!full && cost_ - checked_at < work_per_check * check_cost))
-                continue;
+            if (used_ < wanted || !(full || schedule.is_due(steps_, cost_, check_cost))) continue;
             const Index keep = full ? wanted + (capacity_ - wanted) / 3 : wanted;
             ritz_ = symmetric_eigen(
                 h_.topLeftCorner(used_, used_), [keep](const Vector&) { return keep; }, context_);
-            checked_at = cost_ += check_cost;
+            cost_ += check_cost;
             // The residual of the Ritz vector V y is Q B y, and B is zero but for its last block.
             const Rows residuals = product(coupling_, ritz_.vectors.bottomRows(block_), context_);
-            Index passed = 0;
-            while (passed < wanted && residuals.col(passed).norm() <= allowed_residual(passed))
-                ++passed;
-            if (passed == wanted) return true;
+            double excess = 0;
+            for (Index i = 0; i < wanted; ++i)
+                excess =
+                    std::max(excess, residuals.col(i).norm() / std::max(allowed_residual(i), tiny));
+            if (excess <= 1) return true;
+            schedule.record(steps_, cost_, excess);
             if (cost_ > options_.max_cost || (full && ++restarts_ > options_.max_restarts))
                 return false;
             if (full) compress(keep);
