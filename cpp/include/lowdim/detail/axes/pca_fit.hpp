@@ -62,10 +62,16 @@ struct FoundAxes {
 
 /// The axes whose `vectors` are over the `kept` of `cols` columns.
 inline FoundAxes in_all_columns(const PrincipalAxes& axes, const std::vector<Index>& kept,
-                                Index cols) {
+                                Index cols, const Context& context) {
     const Index found = axes.vectors.cols();
-    FoundAxes result{axes.values.head(found), zeros<Rows>(found, cols), axes.total};
-    for (Index c = 0; c < found; ++c) result.directions.row(c)(kept) = axes.vectors.col(c);
+    FoundAxes result{axes.values.head(found), uninitialized<Rows>(found, cols), axes.total};
+    parallel_ranges(context, found, grain_for(2 * cols), [&](Range some) {
+        for (Index c = some.begin; c < some.end; ++c) {
+            result.directions.row(c).setZero();
+            for (Index j = 0; j < std::ssize(kept); ++j)
+                result.directions(c, kept[j]) = axes.vectors(j, c);
+        }
+    });
     return result;
 }
 
@@ -102,7 +108,6 @@ inline Rows completed_components(Rows directions, Index k, const Vector& spread)
     }
     for (Index c = found, j = 0; c < k; ++j)
         if (spread[j] == 0) directions(c++, j) = 1;
-    fix_signs(directions.transpose());
     return directions;
 }
 
@@ -110,7 +115,7 @@ inline Rows completed_components(Rows directions, Index k, const Vector& spread)
 /// has cancelled: below `trusted` times the total.
 inline PcaModel fit_from_axes(FoundAxes axes, const PcaMoments& moments, const PcaOptions& options,
                               const std::function<double(const Rows&)>& measure_outside,
-                              double trusted = trusted_when_squared) {
+                              const Context& context, double trusted = trusted_when_squared) {
     const RoundingLevel rounding = moments.rounding.at_least(axes.route_error);
     const Index n = moments.rows;
     const Index found = axes.values.size();
@@ -133,6 +138,7 @@ inline PcaModel fit_from_axes(FoundAxes axes, const PcaMoments& moments, const P
     PcaModel fit;
     fit.mean = moments.columns.mean;
     fit.components = completed_components(std::move(axes.directions), k, moments.columns.spread);
+    fix_signs(fit.components.transpose(), context);
     fit.whiten = options.whiten;
     fit.singular_values = scatter.cwiseSqrt();
     fit.explained_variance = scatter / freedom;

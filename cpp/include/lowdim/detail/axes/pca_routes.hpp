@@ -94,7 +94,7 @@ private:
             return fit_from_axes(
                 std::move(axes), moments_, wanted,
                 [&](const Rows& found) { return scatter_outside(x_, shift_, found, context_); },
-                trusted());
+                context_, trusted());
         };
         const PcaModel fit = finish(find_axes(options), options);
         if (fit.explained_variance.all() || fit.noise_variance == 0 || m_.is_transposed())
@@ -131,7 +131,7 @@ private:
             axes.vectors = column_directions(axes);
         else
             polish(passes, axes, trusted(), context_);
-        FoundAxes result = in_all_columns(axes, m_.kept_columns(), x_.cols());
+        FoundAxes result = in_all_columns(axes, m_.kept_columns(), x_.cols(), context_);
         result.route_error = route_error;
         return result;
     }
@@ -177,16 +177,18 @@ private:
         const RowPasses passes = passes_over(upright, kept_rounding());
         PrincipalAxes axes{*axes_by_krylov(passes, k, {}, context_), total};
         polish(passes, axes, trusted_when_squared, context_);
-        return in_all_columns(axes, upright.kept_columns(), x_.cols());
+        return in_all_columns(axes, upright.kept_columns(), x_.cols(), context_);
     }
 
     /// v = X^T u / sigma, which loses its orthogonality as sigma falls.
     Columns column_directions(const PrincipalAxes& axes) const {
         constexpr double still_orthogonal = 1e-3;
-        Columns directions = m_.times(axes.vectors, context_);
+        auto directions = copy_as<Columns>(m_.times(axes.vectors, context_), context_);
         if (axes.values[directions.cols() - 1] <= still_orthogonal * axes.values[0])
             return orthonormalized(std::move(directions), context_);
-        directions.colwise().normalize();
+        parallel_ranges(context_, directions.cols(), grain_for(directions.rows()), [&](Range cols) {
+            for (Index c = cols.begin; c < cols.end; ++c) directions.col(c).normalize();
+        });
         return directions;
     }
 
@@ -229,10 +231,11 @@ inline std::optional<PcaModel> pca_from_scatter(const Summary& summary, const Pc
     const double rest = total - pairs->values.head(pairs->vectors.cols()).sum();
     const bool has_all = pairs->values.size() == std::ssize(varying);
     return fit_from_axes(
-        in_all_columns({*pairs, total}, varying, summary.mean.size()), moments, options,
+        in_all_columns({*pairs, total}, varying, summary.mean.size(), context), moments, options,
         [&](const Rows& found) {
             return has_all ? pairs->values.tail(pairs->values.size() - found.rows()).sum() : rest;
-        });
+        },
+        context);
 }
 
 }  // namespace lowdim::detail

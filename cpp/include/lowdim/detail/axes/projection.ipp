@@ -12,7 +12,10 @@ Matrix<T> project(const Data& x, const Vector& mean, const Rows& weights, const 
     if (x.sparse()) {
         Rows result = product(*x.sparse(), weights, context);
         result.rowwise() -= product(mean.transpose(), weights, context).row(0);
-        return result.cast<T>();
+        if constexpr (std::is_same_v<T, double>)
+            return result;
+        else
+            return result.cast<T>();
     }
     auto result = uninitialized<Matrix<T>>(x.rows(), weights.cols());
     if (weights.cols() == 0) return result;

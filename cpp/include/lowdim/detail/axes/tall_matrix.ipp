@@ -184,7 +184,7 @@ LOWDIM_DEFINE Rows TallMatrix::narrow_gram_times(const Rows& b, const Context& c
     const bool lie_together = !memory_of({0, 1}).empty();
     const Index height =
         round_up(lie_together ? 1 + tile_values / cols() : tile_rows<double>(), narrow_rows);
-    const Rows padded = padded_to_lanes(b);
+    const Rows padded = padded_to_lanes(b, context);
     const Index grain = rows_per_sum(padded.cols(), narrow_rows);
     std::vector<Rows> parts(ceil_div(rows(), grain));
     parallel_ranges<Buffer<double>>(
@@ -200,7 +200,9 @@ LOWDIM_DEFINE Rows TallMatrix::narrow_gram_times(const Rows& b, const Context& c
                                     memory_of({top + height + i, top + height + i + narrow_rows}));
             }
         });
-    return sum_of(std::move(parts), context).leftCols(b.cols());
+    Rows sum = sum_of(std::move(parts), context);
+    sum.conservativeResize(Eigen::NoChange, b.cols());
+    return sum;
 }
 
 template <class T, class MakeImage>

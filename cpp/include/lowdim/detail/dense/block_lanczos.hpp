@@ -36,15 +36,17 @@ public:
             converged = converge(k_ + 1);
             grew = converged && (ritz_.values.head(k_) - before).maxCoeff() > drift(0);
         }
-        return {{ritz_.values.head(k_) / scale_,
-                 product(basis_.leftCols(used_), ritz_.vectors.leftCols(k_), context_)},
-                steps_,
-                converged};
+        return {
+            {ritz_.values.head(k_) / scale_,
+             copy_as<Columns>(product(basis_.leftCols(used_), ritz_.vectors.leftCols(k_), context_),
+                              context_)},
+            steps_,
+            converged};
     }
 
 private:
     void start_afresh() {
-        next_ = random_.matrix(a_.size, block_);
+        next_ = random_.matrix(a_.size, block_, context_);
         orthonormalize_next(1);
         coupled_from_ = 0;
     }
@@ -120,7 +122,7 @@ private:
         h_.block(used_, first, block_, count) = overlap.transpose();
         coupled_from_ = used_;
         used_ += block_;
-        next_ = image;
+        copy(image, next_, context_);
         orthonormalize_next(length);
         coupling_ = product(next_.transpose(), image, context_);
         cost_ += double(block_) *

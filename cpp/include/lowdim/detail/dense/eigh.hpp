@@ -20,7 +20,7 @@ inline double normalizing_scale(double magnitude) {
 double leading_sign(ConstView x);
 
 /// Makes the largest entry of each column positive: the sign convention of every method.
-void fix_signs(View<double> vectors);
+void fix_signs(View<double> vectors, const Context& context = serial());
 
 /// Bytes that `symmetric_eigen` needs at its peak, its argument included.
 inline double symmetric_eigen_bytes(Index n, Index k) {

@@ -20,9 +20,11 @@ LOWDIM_DEFINE double leading_sign(ConstView x) {
     return 1;
 }
 
-LOWDIM_DEFINE void fix_signs(View<double> vectors) {
-    for (Index j = 0; j < vectors.cols; ++j)
-        if (leading_sign(vectors.col_range({j, j + 1})) < 0) vectors.map().col(j) *= -1;
+LOWDIM_DEFINE void fix_signs(View<double> vectors, const Context& context) {
+    parallel_ranges(context, vectors.cols, grain_for(4 * vectors.rows), [&](Range cols) {
+        for (Index j = cols.begin; j < cols.end; ++j)
+            if (leading_sign(vectors.col_range({j, j + 1})) < 0) vectors.map().col(j) *= -1;
+    });
 }
 
 LOWDIM_DEFINE Eigenpairs symmetric_eigen(Columns a, const VectorCount& count,

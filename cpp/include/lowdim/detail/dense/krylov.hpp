@@ -6,7 +6,7 @@
 namespace lowdim::detail {
 
 /// Subtracts from each column its mean, which projects out the constant vector.
-Rows centered(Rows vectors, const Context& context);
+Rows centered(ConstView vectors, const Context& context);
 
 /// Wide blocks run faster per vector, but need more vectors, which only many wanted pairs repay.
 /// Up to the width of a vector they cost nothing.

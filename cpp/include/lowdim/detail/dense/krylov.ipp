@@ -8,19 +8,21 @@
 namespace lowdim {
 namespace detail {
 
-LOWDIM_DEFINE Rows centered(Rows vectors, const Context& context) {
-    const Index n = vectors.rows();
-    Rows sums(ceil_div(n, block_rows_per_task), vectors.cols());
+LOWDIM_DEFINE Rows centered(ConstView vectors, const Context& context) {
+    const Index n = vectors.rows;
+    auto result = uninitialized<Rows>(n, vectors.cols);
+    std::vector<Rows> sums(ceil_div(n, block_rows_per_task));
     parallel_ranges(context, n, block_rows_per_task, [&](Range rows) {
-        Eigen::RowVectorXd sum = Eigen::RowVectorXd::Zero(vectors.cols());
-        for (Index i = rows.begin; i < rows.end; ++i) sum += vectors.row(i);
-        sums.row(rows.begin / block_rows_per_task) = sum;
+        copy(vectors.row_range(rows), View<double>(result).row_range(rows), serial());
+        Rows sum = Rows::Zero(1, vectors.cols);
+        for (Index i = rows.begin; i < rows.end; ++i) sum += result.row(i);
+        sums[rows.begin / block_rows_per_task] = std::move(sum);
     });
-    const Eigen::RowVectorXd mean = sums.colwise().sum() / double(n);
+    const Eigen::RowVectorXd mean = sum_of(std::move(sums), context) / double(n);
     parallel_ranges(context, n, block_rows_per_task, [&](Range rows) {
-        vectors.middleRows(rows.begin, rows.size()).rowwise() -= mean;
+        result.middleRows(rows.begin, rows.size()).rowwise() -= mean;
     });
-    return vectors;
+    return result;
 }
 
 LOWDIM_DEFINE double krylov_cost(const SymmetricOperator& a, Index k) {

@@ -34,6 +34,17 @@ Result product(ConstView a, ConstView b, const Context& context) {
     return c;
 }
 
+/// to = from, between any two storage orders.
+void copy(ConstView from, View<double> to, const Context& context);
+
+/// A new matrix with the values of `from`.
+template <class Result>
+Result copy_as(ConstView from, const Context& context) {
+    auto to = uninitialized<Result>(from.rows, from.cols);
+    copy(from, to, context);
+    return to;
+}
+
 /// A * X, for the symmetric A of which `lower` has the lower triangle. That is read once.
 Rows symmetric_product(ConstView lower, const Rows& x, const Context& context);
 

@@ -1,6 +1,7 @@
 // The definitions for product.hpp.
 #pragma once
 
+#include "lowdim/data.hpp"
 #include "lowdim/detail/dense/product.hpp"
 
 namespace lowdim::detail {
@@ -68,6 +69,20 @@ void multiply(View<const T> a, View<const T> b, View<T> c, const Context& contex
 LOWDIM_DEFINE void multiply(ConstView a, ConstView b, View<double> c, const Context& context,
                             ProductOptions options) {
     multiply<double>(a, b, c, context, options);
+}
+
+LOWDIM_DEFINE void copy(ConstView from, View<double> to, const Context& context) {
+    if (to.col_stride != 1 && to.row_stride == 1)
+        return copy(from.transposed(), to.transposed(), context);
+    // Tiles, since a matrix that is turned may have few rows.
+    constexpr Index width = 1024;
+    const Index height = round_up(grain_for(2 * std::min(width, to.cols)), Doubles::size);
+    const Index across = ceil_div(to.cols, width);
+    parallel_for(context, ceil_div(to.rows, height) * across, [&](Index t) {
+        const Range rows = piece(t / across, height, to.rows);
+        const Range cols = piece(t % across, width, to.cols);
+        Data(from).read(rows, cols, to.block(rows, cols));
+    });
 }
 
 LOWDIM_DEFINE Rows symmetric_product(ConstView lower, const Rows& x, const Context& context) {

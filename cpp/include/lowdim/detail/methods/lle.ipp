@@ -107,7 +107,7 @@ inline void lay_side_by_side(const std::vector<Island>& islands, Rows& points) {
             points(row, 0) += cell * double(i % across);
             if (points.cols() > 1) points(row, 1) += cell * double(i / across);
         }
-    points = centered(std::move(points), serial());
+    points = centered(points, serial());
     for (auto column : points.colwise()) column.normalize();
     fix_signs(points);
 }

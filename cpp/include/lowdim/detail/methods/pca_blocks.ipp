@@ -65,7 +65,7 @@ inline PcaModel pca_from_passes(const Summary& summary, const JoinedPasses& join
     const Index found = axes.vectors.cols();
     return fit_from_axes(
         {axes.values.head(found), axes.vectors.transpose(), axes.total}, moments, options,
-        [&](const Rows& rows) { return joined.scatter_outside(rows.transpose(), phase); });
+        [&](const Rows& rows) { return joined.scatter_outside(rows.transpose(), phase); }, phase);
 }
 
 LOWDIM_DEFINE SummaryForm first_summary_form(Index cols, PcaSolver solver) {

@@ -50,8 +50,12 @@ Matrix<T> LinearMap::apply(const Data& x, bool were_checked, const Context& cont
         return places.cast<T>();
     }
     auto weights = uninitialized<Rows>(mean.size(), k);
-    components.read({0, k}, Range{0, mean.size()}, View<double>(weights).transposed());
-    check_values(weights);
+    parallel_ranges(context, mean.size(), grain_for(2 * k), [&](Range cols) {
+        const auto part = weights.middleRows(cols.begin, cols.size());
+        components.read({0, k}, cols, View<double>(weights).row_range(cols).transposed());
+        require_sound(part.allFinite(), "components");
+    });
+    require_sound(mean.allFinite(), "mean");
     if (whiten) weights *= scales.asDiagonal();
     const Context phase = context.phase("projection");
     if constexpr (std::is_same_v<T, float>)

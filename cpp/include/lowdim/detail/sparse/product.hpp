@@ -7,7 +7,7 @@
 namespace lowdim::detail {
 
 /// `b` with zero columns added up to a whole number of vectors.
-Rows padded_to_lanes(ConstView b);
+Rows padded_to_lanes(ConstView b, const Context& context);
 
 template <int V>
 LOWDIM_INLINE void sparse_row_times(SparseView a, Index row, const double* b, Index stride,

@@ -40,7 +40,7 @@ public:
     /// T_degree(S) x for S = ((top + cut) I - 2 M) / (top - cut), by T_{j+1} = 2 S T_j - T_{j-1}.
     Rows apply(const Rows& x, double cut, Index degree, const Context& context) const {
         const auto all = Eigen::seqN(0, x.cols());
-        Rows current = padded_to_lanes(Rows(x(order_, all)));
+        Rows current = padded_to_lanes(Rows(x(order_, all)), context);
         Rows previous = Rows::Zero(x.rows(), current.cols());
         Rows middle(first_.rows(), current.cols());
         // One stretch per thread, whose rows then tend to stay in its cache from step to step.

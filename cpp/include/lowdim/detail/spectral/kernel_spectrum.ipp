@@ -71,7 +71,7 @@ LOWDIM_DEFINE KernelSpectrum kernel_spectrum(const CentredKernel& kernel, Index 
         return symmetric_eigen(kernel.dense(phase), k, phase);
     };
     Eigenpairs pairs = solve();
-    fix_signs(pairs.vectors);
+    fix_signs(pairs.vectors, phase);
     KernelSpectrum spectrum{std::move(pairs.values), std::move(pairs.vectors), kernel.means()};
     spectrum.lowest_eigenvalue = spectrum.eigenvalues.minCoeff();
     const double level = kernel.rounding_level(spectrum.eigenvalues);

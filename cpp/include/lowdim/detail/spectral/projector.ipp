@@ -16,7 +16,7 @@ LOWDIM_DEFINE std::uint64_t spectrum_key(const KernelSpectrum& spectrum, const C
 }
 
 LOWDIM_DEFINE Rows projection_weights(const KernelSpectrum& spectrum) {
-    return centered(spectrum.eigenvectors * inverse_roots(spectrum.eigenvalues).asDiagonal(),
+    return centered(Rows(spectrum.eigenvectors * inverse_roots(spectrum.eigenvalues).asDiagonal()),
                     serial());
 }
 

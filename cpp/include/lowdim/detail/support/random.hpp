@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "lowdim/detail/support/memory.hpp"
+#include "lowdim/detail/support/parallel.hpp"
 
 namespace lowdim::detail {
 
@@ -30,13 +31,20 @@ public:
         return radius * std::cos(2 * std::numbers::pi * uniform());
     }
     /// A matrix that is uniform in [-1, 1).
-    Rows matrix(Index rows, Index cols) {
+    Rows matrix(Index rows, Index cols, const Context& context = serial()) {
         auto values = uninitialized<Rows>(rows, cols);
-        for (Index i = 0; i < values.size(); ++i) values.data()[i] = 2 * uniform() - 1;
+        parallel_ranges(context, values.size(), 4 * points_per_task, [&](Range part) {
+            Random own = *this;
+            own.skip(part.begin);
+            for (Index i = part.begin; i < part.end; ++i) values.data()[i] = 2 * own.uniform() - 1;
+        });
+        skip(values.size());
         return values;
     }
 
 private:
+    void skip(Index draws) { state_ += std::uint64_t(draws) * golden_ratio_bits; }
+
     std::uint64_t state_;
 };
 
