@@ -1,6 +1,7 @@
 // The definitions for principal_axes.hpp.
 #pragma once
 
+#include "lowdim/detail/axes/column_lengths.hpp"
 #include "lowdim/detail/axes/principal_axes.hpp"
 #include "lowdim/detail/dense/householder.hpp"
 #include "lowdim/detail/dense/svd.hpp"
@@ -177,28 +178,28 @@ LOWDIM_DEFINE PrincipalAxes axes_by_gram(const TallMatrix& m, const RowPasses& p
     const Index n = m.cols();
     require_memory(symmetric_eigen_bytes(n, 0), message("A covariance matrix of order ", n),
                    "Ask for fewer components, with svd_solver='auto'.");
-    bool spoiled = false;
-    const auto decompose = [&]<class T>(T) {
-        constexpr bool in_float = std::is_same_v<T, float>;
+    const auto is_spoiled = [&](const Vector& values, double total, double share) {
+        return trusted_count(values, share) < count(values, total);
+    };
+    // If a wanted value is below `share` of the first, it finds `fallback` vectors instead.
+    const auto decompose = [&]<class T>(T, double share, Index fallback) {
         Columns gram = m.gram<T>(context.phase("covariance"));
         const double total = gram.trace();
-        const auto needed = [&](const Vector& values) {
-            spoiled = trusted_count(values, in_float ? trusted_in_float : trusted_when_squared) <
-                      count(values, total);
-            if (!spoiled) return count(values, total);
-            return in_float ? 0 : n;
-        };
         const Context phase = context.phase("eigenvectors");
-        if (const auto pairs = few_eigenpairs(gram, known.value_or(n), phase)) {
-            needed(pairs->values);
-            if (!spoiled || in_float) return PrincipalAxes{*pairs, total};
-        }
+        if (const auto pairs = few_eigenpairs(gram, known.value_or(n), phase))
+            if (fallback == 0 || !is_spoiled(pairs->values, total, share))
+                return PrincipalAxes{*pairs, total};
+        const auto needed = [&](const Vector& values) {
+            return is_spoiled(values, total, share) ? fallback : count(values, total);
+        };
         return PrincipalAxes{symmetric_eigen(std::move(gram), needed, phase), total};
     };
-    if (try_float)
-        if (PrincipalAxes axes = decompose(float()); !spoiled) return axes;
-    PrincipalAxes axes = decompose(double());
-    if (spoiled) {
+    if (try_float) {
+        PrincipalAxes axes = decompose(float(), trusted_in_float, 0);
+        if (!is_spoiled(axes.values, axes.total, trusted_in_float)) return axes;
+    }
+    PrincipalAxes axes = decompose(double(), trusted_when_squared, n);
+    if (is_spoiled(axes.values, axes.total, trusted_when_squared)) {
         const Index good = trusted_count(axes.values, trusted_when_squared);
         const Context phase = context.phase("small components");
         if (is_tail_rounding(passes, axes, good, phase)) {
@@ -212,17 +213,15 @@ LOWDIM_DEFINE PrincipalAxes axes_by_gram(const TallMatrix& m, const RowPasses& p
     return axes;
 }
 
-/// With D the columns' lengths, each entry of D^-1 S D^-1 errs by eps. From its eigenpairs,
-/// F = sqrt(Lambda) V^T D.
 LOWDIM_DEFINE Rows graded_factor(const TallMatrix& m, const RowPasses& passes,
                                  const Context& context) {
     const Index n = m.cols();
     require_memory(symmetric_eigen_bytes(n, n), message("A covariance matrix of order ", n),
                    "Ask for fewer components, with svd_solver='arpack'.");
     Columns gram = m.gram(context.phase("covariance"));
-    const Vector lengths = gram.diagonal().cwiseSqrt();
-    const Vector inverses = (lengths.array() > 0).select(lengths.cwiseInverse(), 0.0);
-    gram = inverses.asDiagonal() * gram * inverses.asDiagonal();
+    const ColumnLengths lengths(gram.diagonal());
+    const Vector& inverses = lengths.inverses;
+    gram = lengths.scaled(gram);
     Eigenpairs pairs = symmetric_eigen(std::move(gram), n, context.phase("eigenvectors"));
     if (const Index good = trusted_count(pairs.values, trusted_when_squared); good < n) {
         const auto scatter = [&](const Rows& b, const Context& c) -> Rows {
@@ -234,7 +233,7 @@ LOWDIM_DEFINE Rows graded_factor(const TallMatrix& m, const RowPasses& passes,
         refine_tail({{n, scatter}, factor, RoundingLevel()}, pairs, good,
                     context.phase("small components"));
     }
-    return pairs.values.cwiseSqrt().asDiagonal() * pairs.vectors.transpose() * lengths.asDiagonal();
+    return lengths.factor(pairs);
 }
 
 LOWDIM_DEFINE Eigenpairs best_axes_within(const RowPasses& m, const Columns& basis, Index k,

@@ -16,8 +16,14 @@ inline constexpr double resolved_in_scatter = 1e-9;
 /// accuracy; what is then within S's rounding is dropped.
 Rows as_factor(const Summary& summary, const Context& context);
 
+/// With rows of zeros, which make room for components without variance.
+Rows padded_factor(Rows factor, Index components);
+
 /// Throws unless the arrays of a summary, which may have been stored, fit together.
-void check_summary(const Summary& s);
+void check_summary(const Summary& s, const Context& context);
+
+/// A plain copy of a large matrix would take longer than adding a batch to it.
+Summary copy_of(const Summary& s, const Context& context);
 
 /// Whether a summary in the scatter form has kept the digits of its leading components, and of the
 /// variance that they leave out. The other forms square nothing.

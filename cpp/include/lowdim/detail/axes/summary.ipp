@@ -1,95 +1,28 @@
 // Adding rows to a summary, and merging two.
 #pragma once
 
+#include "lowdim/detail/axes/batch_terms.hpp"
+#include "lowdim/detail/axes/column_lengths.hpp"
 #include "lowdim/detail/axes/moments.hpp"
-#include "lowdim/detail/axes/principal_axes.hpp"
 #include "lowdim/detail/axes/summary.hpp"
 #include "lowdim/detail/dense/cholesky.hpp"
 
 namespace lowdim {
 namespace detail {
 
-inline Vector column_squares(const Data& x, const Vector& mean, const Context& context) {
-    const Index d = x.cols();
-    if (const SparseView* s = x.sparse()) {
-        Vector squares = Vector::Zero(d);
-        Vector absent = Vector::Constant(d, double(x.rows()));
-        for (Index e = 0; e < s->entries(); ++e) {
-            squares[s->indices[e]] += square(s->values[e] - mean[s->indices[e]]);
-            --absent[s->indices[e]];
-        }
-        return squares + absent.cwiseProduct(mean.cwiseAbs2());
-    }
-    const Index grain = std::max(grain_for(d), ceil_div(x.rows(), most_partial_results));
-    Rows parts = zeros<Rows>(ceil_div(x.rows(), grain), d);
-    parallel_ranges(context, x.rows(), grain, [&](Range rows) {
-        Eigen::RowVectorXd row(d);
-        for (Index i = rows.begin; i < rows.end; ++i) {
-            x.read({i, i + 1}, Range{0, d}, View<double>(row), mean.data());
-            parts.row(rows.begin / grain) += row.cwiseAbs2();
-        }
-    });
-    return parts.colwise().sum();
-}
-
-/// F, with at most `most` rows, for the rows of `x` less `shift`. Columns without `weights` are
-/// zero.
-inline Rows factor_of(const Data& x, const Vector& shift, const Vector& weights, Index most,
-                      const Context& context) {
-    if (x.rows() <= std::min(most, x.cols())) {
-        auto rows = uninitialized<Rows>(x.rows(), x.cols());
-        x.read({0, x.rows()}, Range{0, x.cols()}, View<double>(rows), shift.data());
-        return rows;
-    }
-    const TallMatrix m(x, shift, weights, context);
-    Columns kept;  // F^T, for the kept columns
-    if (m.cols() > 0 && m.cols() <= most && !m.is_transposed()) {
-        kept = m.triangular_factor(nullptr, context).transpose();
-    } else if (m.cols() > 0) {
-        const Index rank = std::min(most, m.cols());
-        const PrincipalAxes axes = axes_by_gram(
-            m, passes_over(m, RoundingLevel(square(arithmetic_error) * m.squared_norm(context))),
-            [&](const Vector&, double) { return rank; }, rank, false, context);
-        kept = m.is_transposed()
-                   ? Columns(m.times(axes.vectors, context))
-                   : Columns(axes.vectors * axes.values.head(rank).cwiseSqrt().asDiagonal());
-    }
-    Rows factor = zeros<Rows>(kept.cols(), x.cols());
-    for (Index r = 0; r < kept.cols(); ++r) factor.row(r)(m.kept_columns()) = kept.col(r);
-    return factor;
-}
-
-inline void add_squares(ConstView factor, Rows& scatter, const Context& context) {
-    if (factor.rows > 0)
-        multiply(factor.transposed(), factor, scatter, context,
-                 {.write = Write::merge, .band = lower_triangle});
-}
-
-inline void add_scatter(const Data& x, const ColumnSummary& columns, Rows& scatter,
-                        const Context& context) {
-    if (x.rows() <= x.cols())
-        return add_squares(factor_of(x, columns.mean, columns.spread, x.cols(), context), scatter,
-                           context);
-    const TallMatrix m(x, columns.mean, columns.spread, context);
-    if (m.cols() == 0) return;
-    const Columns gram = m.gram(context);
-    for (Index j = 0; j < m.cols(); ++j)
-        for (Index i = j; i < m.cols(); ++i)
-            scatter(m.kept_columns()[i], m.kept_columns()[j]) += gram(i, j);
-}
-
 LOWDIM_DEFINE Rows as_factor(const Summary& summary, const Context& context) {
     if (summary.form != SummaryForm::scatter) return summary.matrix;
-    const Vector lengths = summary.matrix.diagonal().cwiseSqrt();
-    const Vector inverses = (lengths.array() > 0).select(lengths.cwiseInverse(), 0.0);
-    const Eigenpairs pairs = symmetric_eigen(
-        inverses.asDiagonal() * summary.matrix * inverses.asDiagonal(),
-        [](const Vector& values) {
-            return (values.array() > arithmetic_error * values.sum()).count();
-        },
-        context);
-    return pairs.values.head(pairs.vectors.cols()).cwiseSqrt().asDiagonal() *
-           pairs.vectors.transpose() * lengths.asDiagonal();
+    const ColumnLengths lengths(summary.matrix.diagonal());
+    const auto above_rounding = [](const Vector& values) {
+        return (values.array() > arithmetic_error * values.sum()).count();
+    };
+    return lengths.factor(symmetric_eigen(lengths.scaled(summary.matrix), above_rounding, context));
+}
+
+LOWDIM_DEFINE Rows padded_factor(Rows factor, Index components) {
+    const Index height = std::max<Index>({factor.rows(), components, 1});
+    factor.conservativeResizeLike(Rows::Zero(height, factor.cols()));
+    return factor;
 }
 
 /// The eigenvalues that a PCA reads: the components, and one more for the noise variance.
@@ -150,7 +83,7 @@ Summary joined(Summary summary, const Summary& more, AddOwn&& add_own, OwnFactor
         } else if (is_sure) {
             sum = std::move(summary.matrix);
         } else {
-            sum = summary.matrix;
+            sum = copy_as<Rows>(summary.matrix, context);
         }
         add_own(sum);
         add_squares(between.transpose(), sum, context);
@@ -177,20 +110,30 @@ Summary joined(Summary summary, const Summary& more, AddOwn&& add_own, OwnFactor
     return summary;
 }
 
-LOWDIM_DEFINE void check_summary(const Summary& s) {
+LOWDIM_DEFINE void check_summary(const Summary& s, const Context& context) {
     if (s.count == 0) return;
     const Index d = s.mean.size();
+    const double sum = parallel_sum(context, s.matrix.rows(), grain_for(d), [&](Range rows) {
+        return s.matrix.middleRows(rows.begin, rows.size()).sum();
+    });
     require(s.count > 0 && d > 0 && s.rank >= 1 && s.form != SummaryForm::automatic &&
                 s.n_components.value_or(0) >= 0 && s.squares.size() == d &&
                 s.mean_remainder.size() == d && s.matrix.cols() == d &&
                 (s.form != SummaryForm::scatter || s.matrix.rows() == d) && s.mean.allFinite() &&
-                s.squares.allFinite() && s.squares.minCoeff() >= 0 && std::isfinite(s.matrix.sum()),
+                s.squares.allFinite() && s.squares.minCoeff() >= 0 && std::isfinite(sum),
             "the summary is damaged: its arrays do not fit together, or are not finite");
+}
+
+LOWDIM_DEFINE Summary copy_of(const Summary& s, const Context& context) {
+    return {s.form,          s.rank,    s.count,
+            s.mean,          s.squares, copy_as<Rows>(s.matrix, context),
+            s.n_components,  s.adapts,  s.rounding,
+            s.mean_remainder};
 }
 
 LOWDIM_DEFINE bool resolves(const Summary& summary, OptionalIndex n_components,
                             const Context& context) {
-    check_summary(summary);
+    check_summary(summary, context);
     return summary.form != SummaryForm::scatter ||
            resolves(summary.matrix, summary.matrix.trace(),
                     needed_values(summary.squares, n_components), context);
@@ -246,7 +189,7 @@ LOWDIM_DEFINE Summary summary_from_axes(Index count, const Vector& mean, const V
                     .squares = variances * double(count),
                     .matrix = singular_values.asDiagonal() * components,
                     .mean_remainder = Vector::Zero(mean.size())};
-    check_summary(summary);
+    check_summary(summary, serial());
     return summary;
 }
 
@@ -256,7 +199,7 @@ LOWDIM_DEFINE Summary with_rows(Summary summary, const Data& x, const Context& c
     using namespace detail;
     using enum SummaryForm;
     const Index d = x.cols();
-    check_summary(summary);
+    check_summary(summary, context);
     require(summary.count == 0 || d == summary.mean.size(), "X has ", d, " features, but ",
             summary.mean.size(), " are expected");
     const Context phase = context.phase("summary");
@@ -280,8 +223,8 @@ LOWDIM_DEFINE Summary with_rows(Summary summary, const Data& x, const Context& c
 
 LOWDIM_DEFINE Summary merged(Summary a, const Summary& b, const Context& context) {
     using namespace detail;
-    check_summary(a);
-    check_summary(b);
+    check_summary(a, context);
+    check_summary(b, context);
     if (a.count == 0 || b.count == 0) return a.count > 0 ? a : b;
     require((a.form == b.form || (a.adapts && b.adapts)) && a.mean.size() == b.mean.size(),
             "summaries must have the same form and width to merge");

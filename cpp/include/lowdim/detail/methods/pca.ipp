@@ -24,7 +24,7 @@ LOWDIM_DEFINE PcaModel pca(const Data& x, const PcaOptions& options, const Conte
 LOWDIM_DEFINE PcaModel pca_from_summary(const Summary& summary, const PcaOptions& given,
                                         const Context& context) {
     using namespace detail;
-    check_summary(summary);
+    check_summary(summary, context);
     const Index n = summary.count;
     const Index d = summary.mean.size();
     require(n > 0 && summary.form != SummaryForm::moments, "the summary holds no scatter");
@@ -39,14 +39,10 @@ LOWDIM_DEFINE PcaModel pca_from_summary(const Summary& summary, const PcaOptions
     const PcaMoments moments = moments_of(summary);
     if (summary.form == SummaryForm::scatter)
         if (auto fit = pca_from_scatter(summary, moments, options, context)) return *fit;
-    // The factor has the rows' own PCA. Rows of zeros make room for components without variance.
+    // The factor has the rows' own PCA.
     const bool is_ready =
         summary.form != SummaryForm::scatter && summary.matrix.rows() >= std::max<Index>(k, 1);
-    Rows factor;
-    if (!is_ready) {
-        factor = as_factor(summary, context);
-        factor.conservativeResizeLike(Rows::Zero(std::max<Index>({factor.rows(), k, 1}), d));
-    }
+    const Rows factor = is_ready ? Rows() : padded_factor(as_factor(summary, context), k);
     const Data rows = is_ready ? summary.matrix : factor;
     return PcaRoutes(rows, Vector::Zero(d), moments, context, summary.squares.sum()).fit(options);
 }

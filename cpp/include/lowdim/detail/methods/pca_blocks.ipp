@@ -34,7 +34,7 @@ LOWDIM_DEFINE TallMatrix BlockPasses::centred(Index length, const Context& conte
 /// if it is the chosen one, by randomized subspace iteration in a few passes.
 inline PcaModel pca_from_passes(const Summary& summary, const JoinedPasses& joined,
                                 const PcaOptions& options, const Context& context) {
-    check_summary(summary);
+    check_summary(summary, context);
     const Index d = summary.mean.size();
     require(options.n_components.value_or(0) >= 1 || options.variance_fraction,
             "with this many columns, n_components must be a whole number or a fraction");
