@@ -104,7 +104,9 @@ def as_optional_matrix(X: MatrixLike | None, name: str) -> Matrix | None:
 def as_samples(estimator: Any, X: MatrixLike, *, reset: bool) -> Matrix:
     """As `as_matrix`, and sets or checks the estimator's count and names of features."""
     unnamed = not reset and "feature_names_in_" not in vars(estimator)
-    if unnamed and _is_ready(X) and X.shape[1] == vars(estimator).get("n_features_in_"):
+    if _is_ready(X):
+        if not unnamed or X.shape[1] != vars(estimator).get("n_features_in_"):
+            check_labels(estimator, X, reset=reset)
         return X
     if not reset and not is_dask(X) and (values := _values_of_short_frame(X)) is not None:
         check_labels(estimator, X, reset=False)
