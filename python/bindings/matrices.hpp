@@ -39,10 +39,7 @@ inline Data sparse_view(py::handle source, py::list& kept) {
             "the sparse matrix has indices outside its shape");
     const SparseView rows{std::ssize(starts) - 1, cols, starts.data(), indices.data(),
                           values.data()};
-    for (Index i = 0; i < rows.rows; ++i)
-        require(std::ranges::adjacent_find(rows.columns(i), std::greater_equal()) ==
-                    rows.columns(i).end(),
-                "the sparse matrix has unsorted or repeated indices");
+    require(has_ascending_columns(rows), "the sparse matrix has unsorted or repeated indices");
     const bool is_float32 = py::isinstance<py::array_t<float>>(source.attr("data"));
     return Data(rows).with_rounding(is_float32 ? rounding_of<float> : rounding_of<double>);
 }

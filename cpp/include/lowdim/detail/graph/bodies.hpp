@@ -22,7 +22,7 @@ inline constexpr Index link_candidates = 12;
 inline constexpr double steps_per_octave = 64;
 
 /// Row s has the links that are s steps longer than the shortest, as (one end, the other end).
-inline Sparse links_by_length(const Neighbors& nearest, const Context& context) {
+inline FixedSparse links_by_length(const Neighbors& nearest, const Context& context) {
     const Index n = nearest.indices.rows();
     const Index k = nearest.indices.cols();
     const double shortest = std::log2(nearest.distances.minCoeff());
@@ -75,7 +75,7 @@ inline bool is_flat_towards(ConstView x, const Neighbors& nearest, Id i, Id j) {
 
 inline Components bodies_of_distinct(ConstView x, const Neighbors& nearest,
                                      const Context& context) {
-    const Sparse links = links_by_length(nearest, context);
+    const FixedSparse links = links_by_length(nearest, context);
     UnionFind sets(x.rows);
     std::vector<Body> bodies(x.rows);
     const auto sweep = [&](auto&& may_join) {

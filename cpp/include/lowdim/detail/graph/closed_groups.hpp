@@ -46,7 +46,7 @@ inline Sparse with_groups_opened(Sparse lists, const Context& context) {
     // Thousands of rows can point at one of a mass of duplicates. It takes on only the furthest of
     // them, which are those that lead out of its group.
     constexpr Index most_added_per_neighbor = 4;
-    const Sparse backward = transpose(lists, context);
+    const FixedSparse backward = transpose(lists, context);
     if (all_reach_the_first(backward)) return lists;
     const Components parts = connected_components(lists);
     const std::vector<char> several = has_several_closed_groups(backward, parts);

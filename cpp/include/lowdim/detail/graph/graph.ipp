@@ -10,8 +10,8 @@ namespace lowdim {
 namespace detail {
 
 LOWDIM_DEFINE Sparse undirected(SparseView directed, const Context& context) {
-    const Sparse backward = transpose(directed, context);
-    const Sparse forward = transpose(backward, context);
+    const FixedSparse backward = transpose(directed, context);
+    const FixedSparse forward = transpose(backward, context);
     Sparse graph{directed.cols};
     graph.reserve(2 * directed.entries());
     for (Index i = 0; i < directed.rows; ++i) {

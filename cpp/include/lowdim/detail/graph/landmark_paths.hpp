@@ -28,7 +28,7 @@ inline LandmarkPaths landmark_paths(SparseView graph, const std::vector<Index>& 
     const Index wave = round_up(context.thread_count(), floats_per_line);
     const std::vector<Id> order = locality_order(graph, cluster, phase);
     const std::vector<Id> place = inverse_order(order);
-    const Sparse local = renumbered<double>(graph, order, phase);
+    const FixedSparse local = renumbered<double>(graph, order, phase);
     const double scale =
         normalizing_scale(*std::max_element(graph.values, graph.values + graph.entries()));
     LandmarkPaths paths{uninitialized<Matrix<float>>(n, m), 1 / scale};

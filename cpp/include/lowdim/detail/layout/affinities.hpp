@@ -68,7 +68,7 @@ inline double calibrate_rows(Rows& distances, double perplexity, const Context& 
 }
 
 /// The sparse symmetric P = (p_{j|i} + p_{i|j}) / 2n. Rows are padded with zeros to whole vectors.
-using Affinities = Csr<float>;
+using Affinities = FixedCsr<float>;
 
 /// p_{j|i} / 2n, from neighbour lists whose distances have been calibrated. It frees them.
 inline Affinities conditional_shares(Neighbors calibrated, const Context& context) {
@@ -76,9 +76,7 @@ inline Affinities conditional_shares(Neighbors calibrated, const Context& contex
     constexpr double least_probability = 1e-22;
     const Index n = calibrated.indices.rows();
     const Index k = calibrated.indices.cols();
-    Affinities shares{n};
-    for (Index i = 1; i <= n; ++i) shares.starts.push_back(i * k);
-    allocate_entries(shares, context);
+    Affinities shares(n, starts_of(n, [k](Index) { return k; }));
     parallel_ranges(context, n * k, grain_for(1), [&](Range entries) {
         for (Index e = entries.begin; e < entries.end; ++e) {
             const double p = calibrated.distances.data()[e] / double(2 * n);
@@ -96,7 +94,7 @@ inline Affinities joint_affinities(Neighbors calibrated, const Context& context)
     const Index k = calibrated.indices.cols();
     const Affinities own = conditional_shares(std::move(calibrated), context);
     const Affinities incoming = transpose<float>(own, context);
-    Affinities joint{n, std::vector<Index>(n + 1, 0)};
+    std::vector<Index> starts(n + 1, 0);
     // Runs `visit(i, slots)` with slots[j] = where j stands among i's own neighbours, else -1.
     const auto for_each_row = [&](auto&& visit) {
         parallel_ranges<std::vector<Id>>(context, n, lists_per_task,
@@ -115,14 +113,15 @@ inline Affinities joint_affinities(Neighbors calibrated, const Context& context)
         Index count = k;
         for (Index e = incoming.starts[i]; e < incoming.starts[i + 1]; ++e)
             count += slots[incoming.indices[e]] < 0;
-        joint.starts[i + 1] = round_up(count, Floats::size);
+        starts[i + 1] = round_up(count, Floats::size);
     });
-    std::partial_sum(joint.starts.begin(), joint.starts.end(), joint.starts.begin());
-    allocate_entries(joint, context);
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    Affinities joint(n, std::move(starts));
     for_each_row([&](Index i, const std::vector<Id>& slots) {
         Id* const ids = &joint.indices[joint.starts[i]];
         float* const values = &joint.values[joint.starts[i]];
         std::fill_n(ids, joint.starts[i + 1] - joint.starts[i], Id(i));
+        std::fill_n(values, joint.starts[i + 1] - joint.starts[i], 0.0f);
         std::copy_n(&own.indices[i * k], k, ids);
         std::copy_n(&own.values[i * k], k, values);
         for (Index e = incoming.starts[i], used = k; e < incoming.starts[i + 1]; ++e) {

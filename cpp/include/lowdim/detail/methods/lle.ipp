@@ -9,8 +9,8 @@
 namespace lowdim {
 namespace detail {
 
-inline Sparse lle_constraints(const NeighborIndex& index, const LleOptions& options,
-                              const Context& context) {
+inline FixedSparse lle_constraints(const NeighborIndex& index, const LleOptions& options,
+                                   const Context& context) {
     const Index dims = options.n_components;
     const Index k = options.n_neighbors;
     const Data& x = index.rows();
@@ -48,31 +48,33 @@ inline Sparse lle_constraints(const NeighborIndex& index, const LleOptions& opti
 
 struct Island {
     std::vector<Id> members;
-    Sparse constraints;
+    FixedSparse constraints;
 };
 
-inline std::vector<Island> split_into_islands(Sparse b) {
+inline std::vector<Island> split_into_islands(FixedSparse b, const Context& context) {
     UnionFind sets(b.cols);
-    for (Index r = 0; r < b.rows(); ++r)
-        for (Index e = b.starts[r] + 1; e < b.starts[r + 1]; ++e)
-            sets.join(b.indices[e - 1], b.indices[e]);
+    parallel_ranges(context, b.rows(), lists_per_task, [&](Range rows) {
+        for (Index r = rows.begin; r < rows.end; ++r)
+            for (Index e = b.starts[r] + 1; e < b.starts[r + 1]; ++e)
+                sets.join(b.indices[e - 1], b.indices[e]);
+    });
     const Components parts = sets.components();
     std::vector<Island> islands(parts.count);
-    std::vector<Id> local(b.cols);
-    for (Id i = 0; i < b.cols; ++i) {
-        Island& island = islands[parts.labels[i]];
-        local[i] = Id(island.constraints.cols++);
-        island.members.push_back(i);
-    }
     if (parts.count == 1) {
-        islands[0].constraints = std::move(b);
+        islands[0] = {identity_order(b.cols), std::move(b)};
         return islands;
     }
-    for (Index r = 0; r < b.rows(); ++r) {
-        Sparse& own = islands[parts.labels[b.indices[b.starts[r]]]].constraints;
-        for (Index e = b.starts[r]; e < b.starts[r + 1]; ++e)
-            own.add(local[b.indices[e]], b.values[e]);
-        own.end_row();
+    std::vector<Id> local(b.cols);
+    for (Id i = 0; i < b.cols; ++i) {
+        std::vector<Id>& members = islands[parts.labels[i]].members;
+        local[i] = Id(members.size());
+        members.push_back(i);
+    }
+    std::vector<std::vector<Id>> rows(parts.count);
+    for (Id r = 0; r < b.rows(); ++r) rows[parts.labels[b.indices[b.starts[r]]]].push_back(r);
+    for (Index i = 0; i < parts.count; ++i) {
+        islands[i].constraints = renumbered<double>(b, rows[i], local, context);
+        islands[i].constraints.cols = std::ssize(islands[i].members);
     }
     return islands;
 }
@@ -118,7 +120,7 @@ LOWDIM_DEFINE LleModel lle(const Data& x, const LleOptions& options, const Conte
     using namespace detail;
     const NeighborIndex index(borrowed(x), options.metric);
     const std::vector<Island> islands =
-        split_into_islands(lle_constraints(index, options, context));
+        split_into_islands(lle_constraints(index, options, context), context);
     LleModel model = embed_islands(islands, x.rows(), options, context);
     if (model.islands > 1) {
         lay_side_by_side(islands, model.embedding);

@@ -9,7 +9,7 @@ namespace lowdim::detail {
 
 /// Stacks the rows that `constrain(i, patch, rows)` appends for each point.
 template <class Constrain>
-Sparse collect_constraints(Index n, const Context& context, Constrain&& constrain) {
+FixedSparse collect_constraints(Index n, const Context& context, Constrain&& constrain) {
     constexpr Index grain = problems_per_task;
     std::vector<Sparse> parts(ceil_div(n, grain));
     parallel_ranges<Patch>(context.main_loop(), n, grain, [&](Range points, Patch& patch) {
@@ -29,8 +29,8 @@ inline void add_reconstruction(Sparse& rows, Index i, std::span<const Id> ids,
 }
 
 /// Roweis and Saul: each point is the same mix of its neighbours as in the data.
-inline Sparse standard_constraints(const Data& x, SparseView neighbors, double reg,
-                                   const Context& context) {
+inline FixedSparse standard_constraints(const Data& x, SparseView neighbors, double reg,
+                                        const Context& context) {
     return collect_constraints(x.rows(), context, [&](Index i, Patch& patch, Sparse& rows) {
         patch.load(x, neighbors.columns(i), RowOf{x, i});
         add_reconstruction(rows, i, neighbors.columns(i), patch.weights(reg));
@@ -40,8 +40,8 @@ inline Sparse standard_constraints(const Data& x, SparseView neighbors, double r
 /// Zhang and Wang: several nearly optimal weight vectors per point, from the near-null space of its
 /// Gram matrix. That space takes the directions whose share of the variance stays below the median
 /// share that lies outside `dims` dimensions.
-inline Sparse modified_constraints(const Data& x, SparseView neighbors, Index dims, double reg,
-                                   double tolerance, const Context& context) {
+inline FixedSparse modified_constraints(const Data& x, SparseView neighbors, Index dims, double reg,
+                                        double tolerance, const Context& context) {
     struct Local {
         Vector weights, shares;  // shares[s]: the s smallest eigenvalues over the rest
         Rows basis;
@@ -90,8 +90,8 @@ inline Sparse modified_constraints(const Data& x, SparseView neighbors, Index di
 
 /// Zhang and Zha: on each neighbourhood the embedding is an affine image of the tangent
 /// coordinates, so it is orthogonal to everything outside their span and the constant.
-inline Sparse tangent_constraints(const Data& x, SparseView neighbors, Index dims,
-                                  const Context& context) {
+inline FixedSparse tangent_constraints(const Data& x, SparseView neighbors, Index dims,
+                                       const Context& context) {
     std::vector<char> is_neighbor(x.rows(), false);
     for (Index e = 0; e < neighbors.entries(); ++e) is_neighbor[neighbors.indices[e]] = true;
     return collect_constraints(x.rows(), context, [&](Index i, Patch& patch, Sparse& rows) {

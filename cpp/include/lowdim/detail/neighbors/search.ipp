@@ -161,6 +161,21 @@ LOWDIM_DEFINE Neighbors nearest_neighbors(const Search& search, Index k, const C
     return result;
 }
 
+/// Lists of zeros, of `length(i)` for each sought row.
+template <class Length>
+Sparse empty_lists(const Search& search, Length&& length, const Context& context) {
+    constexpr Index entries_per_poll = 1 << 22;
+    Sparse lists{search.training().rows(), starts_of(search.sought().rows(), length)};
+    const Index entries = lists.starts.back();
+    lists.reserve(entries);
+    for (Index size = 0; size < entries; context.poll()) {
+        size = std::min(size + entries_per_poll, entries);
+        lists.indices.resize(size);
+        lists.values.resize(size);
+    }
+    return lists;
+}
+
 LOWDIM_DEFINE Sparse neighbor_lists(const Search& search, Neighborhood wanted,
                                     const Context& context) {
     check_neighborhood(search, wanted, wanted.k != Neighborhood().k);
@@ -178,10 +193,7 @@ LOWDIM_DEFINE Sparse neighbor_lists(const Search& search, Neighborhood wanted,
         rows[row] = found;
     };
     find_neighbors(search, wanted, keep, context.phase("neighbors"));
-    Sparse lists{search.training().rows()};
-    for (const std::vector<Candidate>& row : rows)
-        lists.starts.push_back(lists.starts.back() + std::ssize(row));
-    allocate_entries(lists, context);
+    Sparse lists = empty_lists(search, [&](Index i) { return std::ssize(rows[i]); }, context);
     parallel_ranges(context, std::ssize(rows), lists_per_task, [&](Range part) {
         for (Index i = part.begin; i < part.end; ++i)
             for (Index e = lists.starts[i];

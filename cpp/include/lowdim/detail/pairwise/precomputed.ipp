@@ -105,7 +105,7 @@ LOWDIM_DEFINE Data graph_with_both_triangles(const Data& values, const Context& 
             above |= graph.indices[graph.starts[i + 1] - 1] > i;
         }
     if (above == below) return values;
-    const Sparse mirrored = transpose(graph, context);
+    const FixedSparse mirrored = transpose(graph, context);
     Sparse both{graph.cols};
     both.reserve(2 * graph.entries());
     for (Index i = 0; i < graph.rows; ++i) {

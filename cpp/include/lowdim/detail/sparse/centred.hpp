@@ -88,19 +88,19 @@ private:
         return sum_of(std::move(parts), context);
     }
 
-    static Sparse less_in_each_row(SparseView x, SparseView row, const Context& context) {
+    static FixedSparse less_in_each_row(SparseView x, SparseView row, const Context& context) {
         std::vector<char> is_in_row(x.cols, false);
         for (const Id j : row.columns(0)) is_in_row[j] = true;
         const Index grain = grain_for(1 + x.entries() / x.rows);
-        Sparse result{x.cols, std::vector<Index>(x.rows + 1, 0)};
+        std::vector<Index> starts(x.rows + 1, 0);
         parallel_ranges(context, x.rows, grain, [&](Range rows) {
             for (Index i = rows.begin; i < rows.end; ++i)
-                result.starts[i + 1] =
-                    row.entries() +
-                    std::ranges::count_if(x.columns(i), [&](Id j) { return !is_in_row[j]; });
+                starts[i + 1] = row.entries() + std::ranges::count_if(x.columns(i), [&](Id j) {
+                                    return !is_in_row[j];
+                                });
         });
-        std::partial_sum(result.starts.begin(), result.starts.end(), result.starts.begin());
-        allocate_entries(result, context);
+        std::partial_sum(starts.begin(), starts.end(), starts.begin());
+        FixedSparse result(x.cols, std::move(starts));
         parallel_ranges(context, x.rows, grain, [&](Range rows) {
             Index next = result.starts[rows.begin];
             for (Index i = rows.begin; i < rows.end; ++i)
@@ -132,7 +132,7 @@ private:
 
     SparseView given_;
     bool wide_;
-    Sparse shifted_, transposed_;
+    FixedSparse shifted_, transposed_;
     Vector u_, v_;
 };
 

@@ -86,7 +86,7 @@ private:
 
     double top_;
     std::vector<Id> order_;
-    Sparse first_, second_;
+    FixedSparse first_, second_;
 };
 
 }  // namespace lowdim::detail

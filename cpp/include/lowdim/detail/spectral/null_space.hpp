@@ -3,12 +3,11 @@
 // smallest eigenvalues the largest.
 #pragma once
 
-#include <atomic>
-
 #include "lowdim/detail/dense/householder.hpp"
 #include "lowdim/detail/dense/krylov.hpp"
 #include "lowdim/detail/graph/diffusion_order.hpp"
 #include "lowdim/detail/sparse/cholesky.hpp"
+#include "lowdim/detail/sparse/gram.hpp"
 #include "lowdim/detail/sparse/product.hpp"
 #include "lowdim/detail/spectral/chebyshev_filter.hpp"
 #include "lowdim/detail/support/csr.hpp"
@@ -32,12 +31,12 @@ public:
     NullSpace(SparseView b, Index k, const KrylovOptions& options, const Context& context)
         : b_(b),
           transposed_(transpose(b, context)),
+          m_(gram_of_columns(b, transposed_, context)),
           n_(b.cols),
           k_(k),
           options_(options),
-          context_(context) {
-        form_product();
-    }
+          context_(context),
+          bound_(std::max(1.0, largest_row_sum(m_, context))) {}
 
     /// The Ritz pairs of M, ascending, within the span of some vectors. Going through B keeps tiny
     /// eigenvalues accurate and positive.
@@ -135,73 +134,12 @@ public:
     }
 
 private:
-    /// Adds up B's rows, weighted by the entries of its transpose from `e` on, while they have the
-    /// same columns, as those of one patch do. Returns the next entry.
-    Index add_like_rows(Index e, Index end, std::vector<double>& sums) const {
-        const auto columns = b_.columns(transposed_.indices[e]);
-        sums.assign(columns.size(), 0.0);
-        for (const Id first = transposed_.indices[e]; e < end; ++e) {
-            const Id row = transposed_.indices[e];
-            if (row != first && !std::ranges::equal(b_.columns(row), columns)) break;
-            const double weight = transposed_.values[e];
-            const double* const values = b_.values + b_.starts[row];
-            for (std::size_t c = 0; c < columns.size(); ++c) sums[c] += weight * values[c];
-        }
-        return e;
-    }
-
-    void form_product() {
-        struct Scratch {
-            std::vector<Index> slot;
-            std::vector<double> sums;
-        };
-        constexpr Index grain = 512;
-        constexpr Index parts_per_check = 16;
-        std::vector<Sparse> parts(ceil_div(n_, grain));
-        std::atomic<Index> entries = 0;
-        const SparseView t = transposed_;
-        parallel_ranges<Scratch>(
-            context_.main_loop(), n_, grain, [&](Range rows, Scratch& scratch) {
-                scratch.slot.resize(n_, -1);
-                Sparse& part = parts[rows.begin / grain];
-                for (Index j = rows.begin; j < rows.end; ++j) {
-                    for (Index e = t.starts[j]; e < t.starts[j + 1];) {
-                        const auto columns = b_.columns(t.indices[e]);
-                        e = add_like_rows(e, t.starts[j + 1], scratch.sums);
-                        for (std::size_t c = 0; c < columns.size(); ++c) {
-                            Index& slot = scratch.slot[columns[c]];
-                            if (slot < 0) {
-                                slot = std::ssize(part.values);
-                                part.add(columns[c], 0);
-                            }
-                            part.values[slot] += scratch.sums[c];
-                        }
-                    }
-                    for (Index e = part.starts.back(); e < std::ssize(part.values); ++e)
-                        scratch.slot[part.indices[e]] = -1;
-                    part.end_row();
-                }
-                // M's size shows only as it is formed, and stacking its parts will take as much
-                // again.
-                if (rows.begin / grain % parts_per_check == 0)
-                    require_memory(Sparse::entry_bytes * double(entries), "The alignment matrix",
-                                   "Ask for fewer neighbours.");
-                entries += part.starts.back();
-            });
-        m_ = stack(n_, std::move(parts), context_);
-        for (Index j = 0; j < n_; ++j) {
-            double sum = 0;
-            for (Index e = m_.starts[j]; e < m_.starts[j + 1]; ++e) sum += std::abs(m_.values[e]);
-            bound_ = std::max(bound_, sum);
-        }
-    }
-
     SparseView b_;
-    Sparse transposed_, m_;
+    FixedSparse transposed_, m_;
     Index n_, k_;
     const KrylovOptions& options_;
     const Context& context_;
-    double bound_ = 1;  // on the norm of M
+    double bound_;  // on the norm of M
 };
 
 /// The `k` smallest eigenvalues of B^T B apart from the constant vector's, ascending, and their

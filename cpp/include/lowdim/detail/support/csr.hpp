@@ -3,6 +3,7 @@
 
 #include "lowdim/data.hpp"
 #include "lowdim/detail/support/parallel.hpp"
+#include "lowdim/detail/support/simd.hpp"
 
 namespace lowdim::detail {
 
@@ -24,27 +25,70 @@ inline bool is_well_formed(const Sparse& a) {
     return is_well_formed<Id>(a.cols, a.starts, a.indices, std::ssize(a.values));
 }
 
-/// Gives a matrix whose `starts` are set its entries, as zeros.
-template <class T>
-void allocate_entries(Csr<T>& a, const Context& context) {
-    constexpr Index entries_per_poll = 1 << 22;
-    const Index entries = a.starts.back();
-    a.reserve(entries);
-    for (Index size = 0; size < entries; context.poll()) {
-        size = std::min(size + entries_per_poll, entries);
-        a.indices.resize(size);
-        a.values.resize(size);
-    }
+/// Whether the columns of a well-formed matrix rise within each row. They may fall between rows.
+inline bool has_ascending_columns(SparseView a) {
+    Index falls = 0;
+    for (Index e = 1; e < a.entries(); ++e) falls += a.indices[e] <= a.indices[e - 1];
+    for (Index i = 0; i < a.rows; ++i)
+        if (const Index e = a.starts[i]; e > 0 && a.entries(i) > 0)
+            falls -= a.indices[e] <= a.indices[e - 1];
+    return falls == 0;
 }
 
-/// The same matrix, with row `order[i]` renamed to i, and column j to `place[j]`.
+/// Starts to fetch the columns of a row that will be read soon. The processor goes on from there.
+LOWDIM_INLINE void prefetch_columns(SparseView a, Id row) {
+    prefetch_lines<3>(a.indices + a.starts[row]);
+}
+
+/// The same, with its values.
+LOWDIM_INLINE void prefetch_row(SparseView a, Id row) {
+    prefetch_columns(a, row);
+    prefetch_lines<3>(a.values + a.starts[row]);
+}
+
+/// A loop over scattered rows fetches this far ahead.
+inline constexpr Index rows_ahead = 8;
+
+/// Sparse rows whose lengths are known before their entries. Unlike a `Csr`'s, its arrays are not
+/// cleared, which one thread would have to do before many can fill them.
 template <class T>
-Csr<T> renumbered(CsrView<T> a, const std::vector<Id>& order, const std::vector<Id>& place,
-                  const Context& context) {
-    Csr<T> result{a.cols};
-    for (const Id i : order) result.starts.push_back(result.starts.back() + a.entries(i));
-    allocate_entries(result, context);
-    parallel_ranges(context, a.rows, lists_per_task, [&](Range rows) {
+struct FixedCsr {
+    Index cols = 0;
+    std::vector<Index> starts = {0};
+    Buffer<Id> indices;
+    Buffer<T> values;
+
+    FixedCsr() = default;
+    FixedCsr(Index width, std::vector<Index> row_starts)
+        : cols(width), starts(std::move(row_starts)) {
+        require_memory(Csr<T>::entry_bytes * double(starts.back()), "A sparse matrix");
+        indices.reserve(starts.back());
+        values.reserve(starts.back());
+    }
+
+    Index rows() const { return std::ssize(starts) - 1; }
+    operator CsrView<T>() const {
+        return {rows(), cols, starts.data(), indices.data(), values.data()};
+    }
+};
+
+using FixedSparse = FixedCsr<double>;
+
+/// The starts of `rows` rows, of which row i has `length(i)` entries.
+template <class Length>
+std::vector<Index> starts_of(Index rows, Length&& length) {
+    std::vector<Index> starts(rows + 1, 0);
+    for (Index i = 0; i < rows; ++i) starts[i + 1] = starts[i] + length(i);
+    return starts;
+}
+
+/// The rows that `order` lists, with column j renamed to `place[j]`.
+template <class T>
+FixedCsr<T> renumbered(CsrView<T> a, const std::vector<Id>& order, const std::vector<Id>& place,
+                       const Context& context) {
+    const Index n = std::ssize(order);
+    FixedCsr<T> result(a.cols, starts_of(n, [&](Index i) { return a.entries(order[i]); }));
+    parallel_ranges(context, n, lists_per_task, [&](Range rows) {
         for (Index i = rows.begin; i < rows.end; ++i) {
             const Index from = a.starts[order[i]];
             const Index to = result.starts[i];
@@ -59,23 +103,22 @@ Csr<T> renumbered(CsrView<T> a, const std::vector<Id>& order, const std::vector<
 
 /// The same square matrix, with row and column `order[i]` renamed to i.
 template <class T>
-Csr<T> renumbered(CsrView<T> a, const std::vector<Id>& order, const Context& context) {
+FixedCsr<T> renumbered(CsrView<T> a, const std::vector<Id>& order, const Context& context) {
     return renumbered(a, order, inverse_order(order), context);
 }
 
 /// The rows of all the `parts`, one part after another.
-inline Sparse stack(Index cols, std::vector<Sparse> parts, const Context& context) {
-    Sparse whole{cols};
+inline FixedSparse stack(Index cols, std::vector<Sparse> parts, const Context& context) {
+    std::vector<Index> starts = {0};
     std::vector<Index> offsets;
     for (const Sparse& part : parts) {
-        offsets.push_back(whole.starts.back());
-        for (Index i = 1; i <= part.rows(); ++i)
-            whole.starts.push_back(offsets.back() + part.starts[i]);
+        offsets.push_back(starts.back());
+        for (Index i = 1; i <= part.rows(); ++i) starts.push_back(offsets.back() + part.starts[i]);
     }
-    allocate_entries(whole, context);
+    FixedSparse whole(cols, std::move(starts));
     parallel_for(context, std::ssize(parts), [&](Index p) {
-        std::ranges::copy(parts[p].indices, whole.indices.begin() + offsets[p]);
-        std::ranges::copy(parts[p].values, whole.values.begin() + offsets[p]);
+        std::ranges::copy(parts[p].indices, whole.indices.data() + offsets[p]);
+        std::ranges::copy(parts[p].values, whole.values.data() + offsets[p]);
         parts[p] = {};
     });
     return whole;
@@ -93,7 +136,7 @@ Index band_height(CsrView<T> a, Index entries_per_column = 8) {
 
 /// The transpose. Its columns ascend within each row, whatever the order in `a`.
 template <class T = double>
-Csr<T> transpose(std::type_identity_t<CsrView<T>> a, const Context& context) {
+FixedCsr<T> transpose(std::type_identity_t<CsrView<T>> a, const Context& context) {
     // Each band of rows counts its entries per column, and then knows where to write them.
     // A counter is cheap beside the scattered write of an entry.
     constexpr Index entries_per_counter = 3;
@@ -104,14 +147,14 @@ Csr<T> transpose(std::type_identity_t<CsrView<T>> a, const Context& context) {
         for (Index e = a.starts[rows.begin]; e < a.starts[rows.end]; ++e)
             ++next(rows.begin / height, a.indices[e]);
     });
-    Csr<T> t{a.rows, std::vector<Index>(a.cols + 1, 0)};
+    std::vector<Index> starts(a.cols + 1, 0);
     parallel_ranges(context, a.cols, grain_for(next.rows()), [&](Range cols) {
         for (Index band = 0; band < next.rows(); ++band)
             for (Index j = cols.begin; j < cols.end; ++j)
-                next(band, j) = std::exchange(t.starts[j + 1], t.starts[j + 1] + next(band, j));
+                next(band, j) = std::exchange(starts[j + 1], starts[j + 1] + next(band, j));
     });
-    std::partial_sum(t.starts.begin(), t.starts.end(), t.starts.begin());
-    allocate_entries(t, context);
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    FixedCsr<T> t(a.rows, std::move(starts));
     parallel_ranges(context, a.rows, height, [&](Range rows) {
         Index* const places = next.data() + rows.begin / height * a.cols;
         for (Index j = 0; j < a.cols; ++j) places[j] += t.starts[j];

@@ -195,6 +195,12 @@ LOWDIM_INLINE void prefetch([[maybe_unused]] const void* address) {
 #endif
 }
 
+template <int Lines, class T>
+LOWDIM_INLINE void prefetch_lines(const T* first) {
+    constexpr int line = 64 / sizeof(T);
+    LOWDIM_UNROLL for (int l = 0; l < Lines; ++l) { prefetch(first + l * line); }
+}
+
 /// Into the second-level cache only.
 LOWDIM_INLINE void prefetch_far([[maybe_unused]] const void* address) {
 #ifdef __GNUC__
