@@ -17,13 +17,7 @@ public:
     [[nodiscard]] bool factorize(SparseView a, double shift, const Context& context) {
         std::atomic<bool> definite = true;
         for (Index level = 0; level < std::ssize(s_.levels) && definite; ++level) {
-            std::vector<std::pair<const Supernode*, Range>> slabs;
-            for (const Id i : s_.levels[level]) {
-                const Index count = std::ssize(s_.nodes[i].rows);
-                const Index parts = ceil_div(count, lists_per_task);
-                for (Index p = 0; p < parts; ++p)
-                    slabs.emplace_back(&s_.nodes[i], piece(p, ceil_div(count, parts), count));
-            }
+            const auto slabs = slabs_of(s_.levels[level], context.thread_count());
             const Context step = context.at(double(level) / double(s_.levels.size()));
             parallel_for<Scratch>(step, std::ssize(slabs), [&](Index t, Scratch& scratch) {
                 const auto [node, rows] = slabs[t];
@@ -43,19 +37,19 @@ public:
     /// (A + shift I)^-1 B.
     Rows solve(const Rows& b, const Context& context) const {
         Rows result(b.rows(), b.cols());
-        Rows x = Rows::Zero(b.rows(), lanes);
+        Rows x(b.rows(), lanes);
         for (Index first = 0; first < b.cols(); first += lanes) {
             const Index count = std::min<Index>(lanes, b.cols() - first);
             parallel_ranges(context, b.rows(), points_per_task, [&](Range rows) {
                 for (Index i = rows.begin; i < rows.end; ++i)
-                    std::copy_n(&b(s_.order[i], first), count, &x(i, 0));
+                    Doubles::load_first(&b(s_.order[i], first), count).store(&x(i, 0));
             });
             for (const auto& level : s_.levels) forward(level, x.data(), context);
             for (Index l = std::ssize(s_.levels) - 1; l >= 0; --l)
                 backward(s_.levels[l], x.data(), context);
             parallel_ranges(context, b.rows(), points_per_task, [&](Range rows) {
                 for (Index i = rows.begin; i < rows.end; ++i)
-                    std::copy_n(&x(i, 0), count, &result(s_.order[i], first));
+                    Doubles::load(&x(i, 0)).store_first(&result(s_.order[i], first), count);
             });
         }
         return result;
@@ -69,6 +63,27 @@ private:
         Buffer<double> update;
         PackedFactor<double> factor;
     };
+
+    /// The tasks of a level. No entry depends on how its block is cut, so that follows the threads.
+    std::vector<std::pair<const Supernode*, Range>> slabs_of(const std::vector<Id>& level,
+                                                             Index threads) const {
+        // Each slab packs its sources again. A taller one would leave the second-level cache.
+        constexpr Index slabs_per_thread = 3;
+        constexpr Index tallest = 480;
+        Index total = 0;
+        for (const Id i : level) total += std::ssize(s_.nodes[i].rows);
+        const Index height = std::min(tallest, 1 + total / (slabs_per_thread * threads));
+        std::vector<std::pair<const Supernode*, Range>> slabs;
+        for (const Id i : level) {
+            const Index count = std::ssize(s_.nodes[i].rows);
+            // The first one must hold the diagonal block.
+            const Index even = std::max(
+                cholesky_panel, round_up(ceil_div(count, ceil_div(count, height)), block_rows));
+            for (Index p = 0; p < ceil_div(count, even); ++p)
+                slabs.emplace_back(&s_.nodes[i], piece(p, even, count));
+        }
+        return slabs;
+    }
 
     View<double> block(const Supernode& node) const {
         return {values_.data() + node.offset, std::ssize(node.rows), node.cols.size(),
@@ -89,6 +104,7 @@ private:
         std::fill_n(target.row(rows.begin), rows.size() * target.cols, 0.0);
         for (Index c = 0; c < target.cols; ++c) {
             const Id original = s_.order[node.cols.begin + c];
+            if (c + 1 < target.cols) prefetch_row(a, s_.order[node.cols.begin + c + 1]);
             for (Index e = a.starts[original]; e < a.starts[original + 1]; ++e)
                 if (const Id i = s_.place[a.indices[e]]; i >= lowest && i <= highest)
                     target(position[i], c) = a.values[e];
@@ -100,16 +116,23 @@ private:
                 std::lower_bound(from.rows.begin() + source.rows.begin, from.rows.end(), lowest);
             const auto last = std::upper_bound(first, from.rows.end(), highest);
             if (first == last) continue;
-            const View<double> update = scratch.update.shaped(last - first, source.rows.size());
+            const ConstView terms =
+                block(from).row_range({first - from.rows.begin(), last - from.rows.begin()});
             scratch.factor.pack(block(from).row_range(source.rows).transposed());
-            scratch.factor.multiply(
-                block(from).row_range({first - from.rows.begin(), last - from.rows.begin()}),
-                update);
             const Id* const columns = &from.rows[source.rows.begin];
-            const bool contiguous = columns[update.cols - 1] - columns[0] == update.cols - 1;
+            const Range across{columns[0] - node.cols.begin,
+                               columns[source.rows.size() - 1] + 1 - node.cols.begin};
+            const Range down{position[first[0]], position[last[-1]] + 1};
+            const bool contiguous = across.size() == source.rows.size();
+            if (contiguous && down.size() == terms.rows) {
+                scratch.factor.multiply(terms, target.block(down, across), Write::merge,
+                                        {.scale = -1});
+                continue;
+            }
+            const View<double> update = scratch.update.shaped(terms.rows, source.rows.size());
+            scratch.factor.multiply(terms, update);
             for (Index r = 0; r < update.rows; ++r) {
-                double* __restrict to =
-                    target.row(position[first[r]]) + (columns[0] - node.cols.begin);
+                double* __restrict to = target.row(position[first[r]]) + across.begin;
                 const double* const part = update.row(r);
                 if (contiguous)
                     for (Index c = 0; c < update.cols; ++c) to[c] -= part[c];
@@ -119,15 +142,47 @@ private:
         }
     }
 
-    static LOWDIM_INLINE Doubles dot(const double* row, const double* x, Index count) {
-        Doubles even = 0.0;
-        Doubles odd = 0.0;
-        Index p = 0;
-        for (; p + 2 <= count; p += 2) {
-            even = fma(row[p], Doubles::load(x + p * lanes), even);
-            odd = fma(row[p + 1], Doubles::load(x + (p + 1) * lanes), odd);
+    /// A solve takes this many rows of a block at once, which then share the vectors that they
+    /// load.
+    static constexpr int group = 4;
+
+    /// It waits for the memory, so it fetches the factor this far ahead.
+    static constexpr Index values_ahead = 256;
+
+    /// Calls `visit(first, count)` over `rows`, with the count as a type: a group, or one.
+    template <class Visit>
+    static LOWDIM_INLINE void in_groups(Range rows, Visit&& visit) {
+        Index r = rows.begin;
+        for (; r + group <= rows.end; r += group) visit(r, std::integral_constant<int, group>());
+        for (; r < rows.end; ++r) visit(r, std::integral_constant<int, 1>());
+    }
+
+    /// to(r) -= the sum over c of l(r, c) x[c], for the R rows of `l`.
+    template <int R, class To>
+    static LOWDIM_INLINE void subtract_dots(ConstView l, const double* x, To to) {
+        Doubles sums[R];
+        LOWDIM_UNROLL for (int r = 0; r < R; ++r) { sums[r] = 0.0; }
+        for (Index c = 0; c < l.cols; ++c) {
+            prefetch(l.data + values_ahead + R * c);
+            const Doubles known = Doubles::load(x + c * lanes);
+            LOWDIM_UNROLL for (int r = 0; r < R; ++r) {
+                sums[r] = fma(l.row(r)[c], known, sums[r]);
+            }
         }
-        return p < count ? fma(row[p], Doubles::load(x + p * lanes), even) + odd : even + odd;
+        LOWDIM_UNROLL for (int r = 0; r < R; ++r) { (Doubles::load(to(r)) - sums[r]).store(to(r)); }
+    }
+
+    /// sums[c] -= the sum over r of l(r, c) known(r), for the R rows of `l`.
+    template <int R, class Known>
+    static LOWDIM_INLINE void subtract_rows(ConstView l, Known known, double* sums) {
+        Doubles negated[R];
+        LOWDIM_UNROLL for (int r = 0; r < R; ++r) { negated[r] = 0.0 - Doubles::load(known(r)); }
+        for (Index c = 0; c < l.cols; ++c) {
+            prefetch(l.data + values_ahead + R * c);
+            Doubles sum = Doubles::load(sums + c * lanes);
+            LOWDIM_UNROLL for (int r = 0; r < R; ++r) { sum = fma(l.row(r)[c], negated[r], sum); }
+            sum.store(sums + c * lanes);
+        }
     }
 
     /// A level of fewer supernodes, as near the root, shares out the work within each.
@@ -175,29 +230,29 @@ private:
                 const Supernode::Source& source = node.sources[s];
                 const Supernode& from = s_.nodes[source.node];
                 const View<double> l = block(from);
-                for (Index r = source.rows.begin; r < source.rows.end; ++r) {
-                    double* const to = sums + (from.rows[r] - node.cols.begin) * lanes;
-                    (Doubles::load(to) - dot(l.row(r), x + from.cols.begin * lanes, l.cols))
-                        .store(to);
+                if (s + parts < std::ssize(node.sources)) {
+                    const Supernode::Source& next = node.sources[s + parts];
+                    prefetch_lines<16>(block(s_.nodes[next.node]).row(next.rows.begin));
                 }
+                in_groups(source.rows, [&](Index first, auto count) {
+                    const auto to = [&](int r) {
+                        return sums + (from.rows[first + r] - node.cols.begin) * lanes;
+                    };
+                    subtract_dots<count>(l.row_range({first, first + count}),
+                                         x + from.cols.begin * lanes, to);
+                });
             }
         };
         const auto finish = [&](const Supernode& node) {
             const View<double> l = block(node);
             double* const own = x + node.cols.begin * lanes;
-            for (Index c = 0; c < l.cols; ++c)
-                ((Doubles::load(own + c * lanes) - dot(l.row(c), own, c)) / l(c, c))
-                    .store(own + c * lanes);
+            for (Index c = 0; c < l.cols; ++c) {
+                double* const unknown = own + c * lanes;
+                subtract_dots<1>(l.block({c, c + 1}, {0, c}), own, [&](int) { return unknown; });
+                (Doubles::load(unknown) * (1 / l(c, c))).store(unknown);
+            }
         };
         solve_level(level, x, context, parts_of, gather, finish);
-    }
-
-    /// sums[c] -= row[c] * known, for `count` vectors.
-    static LOWDIM_INLINE void subtract_row(const double* row, const double* known, Index count,
-                                           double* sums) {
-        const Doubles negated = 0.0 - Doubles::load(known);
-        for (Index c = 0; c < count; ++c)
-            fma(row[c], negated, Doubles::load(sums + c * lanes)).store(sums + c * lanes);
     }
 
     /// Its share of L^T x = y.
@@ -208,15 +263,18 @@ private:
         const auto gather = [&](const Supernode& node, Index part, Index parts, double* sums) {
             const View<double> l = block(node);
             const Range below = piece(part, ceil_div(l.rows - l.cols, parts), l.rows - l.cols);
-            for (Index r = l.cols + below.begin; r < l.cols + below.end; ++r)
-                subtract_row(l.row(r), x + Index(node.rows[r]) * lanes, l.cols, sums);
+            in_groups({l.cols + below.begin, l.cols + below.end}, [&](Index first, auto count) {
+                const auto known = [&](int r) { return x + Index(node.rows[first + r]) * lanes; };
+                subtract_rows<count>(l.row_range({first, first + count}), known, sums);
+            });
         };
         const auto finish = [&](const Supernode& node) {
             const View<double> l = block(node);
             double* const own = x + node.cols.begin * lanes;
             for (Index r = l.cols - 1; r >= 0; --r) {
-                (Doubles::load(own + r * lanes) / l(r, r)).store(own + r * lanes);
-                subtract_row(l.row(r), own + r * lanes, r, own);
+                double* const unknown = own + r * lanes;
+                (Doubles::load(unknown) * (1 / l(r, r))).store(unknown);
+                subtract_rows<1>(l.block({r, r + 1}, {0, r}), [&](int) { return unknown; }, own);
             }
         };
         solve_level(level, x, context, parts_of, gather, finish);
