@@ -2,6 +2,8 @@
 // their rows (supernodes) and so can be stored and multiplied as dense blocks.
 #pragma once
 
+#include <ranges>
+
 #include "lowdim/detail/dense/cholesky.hpp"
 #include "lowdim/detail/sparse/ordering.hpp"
 
@@ -23,81 +25,87 @@ struct Supernode {
 };
 
 struct FactorStructure {
-    std::vector<Id> order, place;  ///< Position to original index, and back.
-    std::vector<Supernode> nodes;
+    std::vector<Supernode> nodes;            ///< Each comes after those that update it.
+    std::vector<Id> order = {}, place = {};  ///< Position to original index, and back.
     /// Supernodes by height in the elimination tree. Those of one level are independent.
-    std::vector<std::vector<Id>> levels;
+    std::vector<std::vector<Id>> levels = {};
     Index entries = 0;
     double operations = 0;
 };
 
-/// A narrow block gains so much from growing that it may be a third zeros; a wide one, a tenth.
-inline bool has_few_zeros(Index zeros, Index stored, Index width) {
-    constexpr Index narrow = 12;
-    return zeros * (width < narrow ? 3 : 10) <= stored;
+/// The later rows that eliminating a part fills in, ascending: those that its own columns have, and
+/// those of its `sides`.
+inline std::vector<Id> later_rows(SparseView a, const Dissection& d, Range own,
+                                  std::span<const std::vector<Id>> sides, std::vector<char>& seen) {
+    std::vector<Id> rows;
+    for (const std::vector<Id>& side : sides) {
+        std::vector<Id> both;
+        std::set_union(rows.begin(), rows.end(), std::ranges::lower_bound(side, own.end),
+                       side.end(), std::back_inserter(both));
+        rows = std::move(both);
+    }
+    seen.resize(a.rows, false);
+    for (const Id i : rows) seen[i] = true;
+    const Index inherited = std::ssize(rows);
+    for (Index j = own.begin; j < own.end; ++j) {
+        if (j + 1 < own.end) prefetch_columns(a, d.order[j + 1]);
+        for (const Id u : a.columns(d.order[j]))
+            if (const Id i = d.place[u]; (i >= own.end) & !seen[i]) {
+                seen[i] = true;
+                rows.push_back(i);
+            }
+    }
+    for (const Id i : rows) seen[i] = false;
+    std::sort(rows.begin() + inherited, rows.end());
+    std::inplace_merge(rows.begin(), rows.begin() + inherited, rows.end());
+    return rows;
 }
 
-/// A column's rows are its own and its children's. It joins the supernode before it while that
-/// stores few explicit zeros, since wide blocks multiply much faster than narrow ones.
-inline void find_supernodes(SparseView a, FactorStructure& s, const Context& context) {
-    const Id n = Id(a.rows);
-    std::vector<std::vector<Id>> children(n);
-    std::vector<Id> member_of(n, -1);
-    std::vector<Id> seen_in(n, -1);
-    std::vector<Id> rows;
-    Index zeros = 0;
-    const auto close = [&] {
-        Supernode& node = s.nodes.back();
-        std::ranges::sort(node.rows);
-        if (std::ssize(node.rows) > node.cols.size())
-            children[node.rows[node.cols.size()]].push_back(Id(s.nodes.size() - 1));
-    };
-    for (Id j = 0; j < n; ++j) {
-        poll_now_and_then(context, j);
-        rows.clear();
-        const auto add = [&](Id i) {
-            if (i >= j && std::exchange(seen_in[i], j) != j) rows.push_back(i);
-        };
-        add(j);
-        for (Index e = a.starts[s.order[j]]; e < a.starts[s.order[j] + 1]; ++e)
-            add(s.place[a.indices[e]]);
-        for (const Id child : children[j])
-            for (const Id i : s.nodes[child].rows) add(i);
-        const Id open = Id(s.nodes.size()) - 1;
-        if (j > 0 && member_of[j] == open) {
-            Supernode& node = s.nodes.back();
-            const Index width = node.cols.size();
-            const Index extra =
-                std::ranges::count_if(rows, [&](Id i) { return member_of[i] != open; });
-            const Index stored = (width + 1) * (std::ssize(node.rows) + extra);
-            if (width < cholesky_panel && has_few_zeros(zeros + extra * width, stored, width)) {
-                for (const Id i : rows)
-                    if (std::exchange(member_of[i], open) != open) node.rows.push_back(i);
-                zeros += extra * width;
-                ++node.cols.end;
-                continue;
+/// Each part's own columns are one dense block, cut into panels.
+inline std::vector<Supernode> find_supernodes(SparseView a, const Dissection& d,
+                                              const Context& context) {
+    std::vector<Supernode> nodes;
+    std::vector<std::vector<Id>> below;
+    PerThread<std::vector<char>> marks;
+    for (const std::vector<Dissection::Part>& parts : std::views::reverse(d.depths)) {
+        std::vector<std::vector<Id>> later(parts.size());
+        marks.run(context, std::ssize(parts), [&](Index p, std::vector<char>& seen) {
+            const Range sides = parts[p].sides;
+            later[p] = later_rows(a, d, parts[p].own,
+                                  std::span(below).subspan(sides.begin, sides.size()), seen);
+        });
+        const Index first = std::ssize(nodes);
+        std::vector<Index> part_of;
+        for (Index p = 0; p < std::ssize(parts); ++p)
+            for (Index j = parts[p].own.begin; j < parts[p].own.end; j += cholesky_panel) {
+                nodes.push_back({{j, std::min(j + cholesky_panel, parts[p].own.end)}, {}});
+                part_of.push_back(p);
             }
-            for (const Id i : node.rows) add(i);
-        }
-        if (j > 0) close();
-        s.nodes.push_back({{j, j + 1}, rows});
-        for (const Id i : rows) member_of[i] = open + 1;
-        zeros = 0;
+        parallel_for(context, std::ssize(part_of), [&](Index i) {
+            Supernode& node = nodes[first + i];
+            const std::vector<Id>& rest = later[part_of[i]];
+            const Index within = parts[part_of[i]].own.end - node.cols.begin;
+            node.rows.resize(within + rest.size());
+            std::iota(node.rows.begin(), node.rows.begin() + within, Id(node.cols.begin));
+            std::ranges::copy(rest, node.rows.begin() + within);
+        });
+        below = std::move(later);
     }
-    close();
+    return nodes;
 }
 
 /// Plans the factorisation of a symmetric matrix, given with both triangles.
 inline FactorStructure analyze_pattern(SparseView a, const Context& context) {
-    FactorStructure s;
-    s.order = elimination_order(a, context);
-    s.place = inverse_order(s.order);
-    find_supernodes(a, s, context);
+    Dissection d = dissect(a, context);
+    FactorStructure s{.nodes = find_supernodes(a, d, context)};
+    s.order = std::move(d.order);
+    s.place = std::move(d.place);
     std::vector<Id> owner(a.rows);
     std::vector<Id> height(s.nodes.size(), 0);
     for (Id i = 0; i < std::ssize(s.nodes); ++i)
         std::fill_n(owner.begin() + s.nodes[i].cols.begin, s.nodes[i].cols.size(), i);
     for (Id i = 0; i < std::ssize(s.nodes); ++i) {
+        poll_now_and_then(context, i);
         Supernode& node = s.nodes[i];
         const Index count = std::ssize(node.rows);
         const Index width = node.cols.size();
@@ -107,7 +115,9 @@ inline FactorStructure analyze_pattern(SparseView a, const Context& context) {
         s.levels[height[i]].push_back(i);
         for (Index first = width, last = width; first < count; first = last) {
             const Id target = owner[node.rows[first]];
-            while (last < count && owner[node.rows[last]] == target) ++last;
+            last = std::lower_bound(node.rows.begin() + first, node.rows.end(),
+                                    s.nodes[target].cols.end) -
+                   node.rows.begin();
             s.nodes[target].sources.push_back({i, {first, last}});
             s.nodes[target].source_values += (last - first) * width;
             height[target] = std::max(height[target], height[i] + 1);
