@@ -1,13 +1,12 @@
-// Reduction to tridiagonal form of a matrix that fits in the cache. Both triangles are kept, so
-// that one pass of whole vectors applies the last step's update and multiplies by the next
-// reflector.
+// Reduction to tridiagonal form of a matrix that fits in the cache. One pass of whole vectors over
+// its lower triangle applies the last step's update and multiplies by the next reflector.
 #pragma once
 
 #include "lowdim/detail/dense/householder.hpp"
 
 namespace lowdim::detail {
 
-/// Up to this order, both triangles fit in the second-level cache.
+/// Up to this order, the triangle fits in the second-level cache.
 inline constexpr Index cached_order = 256;
 
 class SmallSymmetric {
@@ -15,11 +14,17 @@ public:
     static constexpr Index height = 2 * Doubles::size;
 
     explicit SmallSymmetric(ConstView lower)
-        : n_(lower.rows), panels_(Columns::Zero(height, ceil_div(n_, height) * n_)) {
+        : n_(lower.rows),
+          panels_(Columns::Zero(height, ceil_div(n_, height) * n_)),
+          mirrored_(Doubles::size, n_) {
         for (Index j = 0; j < n_; ++j)
-            for (Index i = j; i < n_; ++i) (*this)(i, j) = (*this)(j, i) = lower(i, j);
+            for (Index i = j; i < n_; ++i) {
+                (*this)(i, j) = lower(i, j);
+                if (i / height == j / height) (*this)(j, i) = lower(i, j);
+            }
     }
 
+    /// The blocks on the diagonal hold both their triangles.
     double& operator()(Index i, Index j) { return panels_(i % height, i / height * n_ + j); }
 
     /// A -= v w^T + w v^T and then y = A x, from row and column `first` on. The vectors are padded
@@ -27,37 +32,42 @@ public:
     void update_and_multiply(Index first, const Vector& v, const Vector& w, const Vector& x,
                              Vector& y) {
         constexpr int lanes = Doubles::size;
+        mirrored_.rightCols(n_ - first).setZero();
+        double* const mirrored = mirrored_.data();
         for (Index top = first / height * height; top < n_; top += height) {
-            Doubles down_v[2], down_w[2], even[2], odd[2];
+            Doubles down_v[2], down_w[2], down_x[2], sums[2];
             LOWDIM_UNROLL for (int h = 0; h < 2; ++h) {
                 down_v[h] = 0.0 - Doubles::load(&v[top + h * lanes]);
                 down_w[h] = 0.0 - Doubles::load(&w[top + h * lanes]);
-                even[h] = odd[h] = 0.0;
+                down_x[h] = Doubles::load(&x[top + h * lanes]);
+                sums[h] = 0.0;
             }
             double* const panel = &(*this)(top, 0);
-            const auto pass = [&, v = v.data(), w = w.data(), x = x.data()](Index j,
-                                                                            Doubles(&sums)[2]) {
+            // Returns the panel's share of column j's product with x.
+            const auto pass = [&, v = v.data(), w = w.data(), x = x.data()](Index j, Doubles sum) {
                 LOWDIM_UNROLL for (int h = 0; h < 2; ++h) {
                     double* const at = panel + j * height + h * lanes;
                     const Doubles entry =
                         fma(down_v[h], w[j], fma(down_w[h], v[j], Doubles::load(at)));
                     entry.store(at);
                     sums[h] = fma(entry, x[j], sums[h]);
+                    sum = fma(entry, down_x[h], sum);
                 }
+                return sum;
             };
             Index j = first;
-            for (const Index end = n_; j + 2 <= end; j += 2) {
-                pass(j, even);
-                pass(j + 1, odd);
-            }
-            if (j < n_) pass(j, even);
-            LOWDIM_UNROLL for (int h = 0; h < 2; ++h)(even[h] + odd[h]).store(&y[top + h * lanes]);
+            for (; j < top; ++j)
+                pass(j, Doubles::load(mirrored + j * lanes)).store(mirrored + j * lanes);
+            for (const Index end = std::min(top + height, n_); j < end; ++j) pass(j, 0.0);
+            LOWDIM_UNROLL for (int h = 0; h < 2; ++h) { sums[h].store(&y[top + h * lanes]); }
         }
+        for (Index j = first; j < n_; ++j) y[j] += Doubles::load(mirrored + j * lanes).sum();
     }
 
 private:
     Index n_;
     Columns panels_;
+    Columns mirrored_;  // for each column, the lanes of its product with x
 };
 
 /// As `tridiagonalize`, for the corner of `a` from `first` on, which has no pending update.
