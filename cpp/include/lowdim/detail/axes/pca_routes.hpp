@@ -96,7 +96,7 @@ private:
                 [&](const Rows& found) { return scatter_outside(x_, shift_, found, context_); },
                 context_, trusted());
         };
-        const PcaModel fit = finish(find_axes(options), options);
+        PcaModel fit = finish(find_axes(options), options);
         if (fit.explained_variance.all() || fit.noise_variance == 0 || m_.is_transposed())
             return fit;
         // The rounding of large columns has taken the place of a real component of small ones.

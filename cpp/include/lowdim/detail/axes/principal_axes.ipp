@@ -136,6 +136,7 @@ public:
         return without(vectors_, duals_, std::move(b), context);
     }
     Rows apply(const SymmetricOperator& scatter, const Rows& b, const Context& context) const {
+        if (vectors_.cols() == 0) return scatter.apply(b, context);
         return without(duals_, vectors_, scatter.apply(cleared(b, context), context), context);
     }
 
@@ -256,7 +257,12 @@ LOWDIM_DEFINE std::optional<Eigenpairs> axes_by_krylov(const RowPasses& m, Index
         KrylovResult pairs = options.max_cost < infinity
                                  ? try_krylov(deflated, missing, options, phase)
                                  : converged_krylov(deflated, missing, options, phase);
-        if (!pairs.converged) return {};
+        if (!pairs.converged) {
+            // Beside huge axes the Gram matrix would be spoiled, and mending it takes longer.
+            if (found == 0 || !fits_in_memory(symmetric_eigen_bytes(deflated.size, missing)))
+                return {};
+            pairs = by_dense_solver(deflated, missing, phase);
+        }
         const Index good = pairs.values[0] <= options.noise
                                ? missing
                                : trusted_count(pairs.values, trusted_when_squared);

@@ -21,8 +21,11 @@ inline Index krylov_capacity(Index k, Index block) {
     return round_up(std::max(3 * k, k + least_steps * block), block);
 }
 
-/// The work per vector and entry of a stored matrix, whose passes wait for the memory.
-inline constexpr double stored_entry_cost = 3;
+/// The work per vector of a stored matrix of order `n`, whose passes wait for the memory.
+inline double stored_product_cost(Index n) {
+    constexpr double per_entry = 3;
+    return per_entry * square(double(n));
+}
 
 /// The usual work for `k` pairs, in the unit of `SymmetricOperator::cost`.
 double krylov_cost(const SymmetricOperator& a, Index k);
@@ -30,6 +33,9 @@ double krylov_cost(const SymmetricOperator& a, Index k);
 /// The `k` largest eigenpairs. Running out of steps is reported in `converged` alone.
 [[nodiscard]] KrylovResult try_krylov(const SymmetricOperator& a, Index k,
                                       const KrylovOptions& options, const Context& context);
+
+/// The same from the whole matrix, which it forms column by column.
+KrylovResult by_dense_solver(const SymmetricOperator& a, Index k, const Context& context);
 
 /// The work of the cheaper of `few_eigenpairs` and the dense solver.
 double few_eigenpairs_cost(Index n, Index k);

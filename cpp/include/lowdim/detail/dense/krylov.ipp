@@ -32,18 +32,8 @@ LOWDIM_DEFINE double krylov_cost(const SymmetricOperator& a, Index k) {
     return vectors * (a.cost + orthogonalization_cost * double(a.size) * basis);
 }
 
-LOWDIM_DEFINE KrylovResult try_krylov(const SymmetricOperator& a, Index k,
-                                      const KrylovOptions& options, const Context& context) {
-    require(k >= 1 && k <= a.size, "k must be between 1 and ", a.size, ", not ", k);
-    require_at_least("tol", options.tolerance, 0);
-    const Index block = options.block_size > 0 ? options.block_size : krylov_block(k);
-    const Index capacity = krylov_capacity(k, block);
-    const bool spans_everything = a.size < capacity + 2 * block;
-    require_memory(spans_everything ? symmetric_eigen_bytes(a.size, a.size)
-                                    : 8 * double(a.size) * double(capacity + 2 * k + 4 * block),
-                   message("Finding ", k, " eigenvectors of length ", a.size),
-                   "Ask for fewer components.");
-    if (!spans_everything) return BlockLanczos(a, k, block, options, context).solve();
+LOWDIM_DEFINE KrylovResult by_dense_solver(const SymmetricOperator& a, Index k,
+                                           const Context& context) {
     Columns dense(a.size, a.size);
     // The operator's own scratch grows with the width of a block.
     constexpr Index panel = 32;
@@ -56,8 +46,23 @@ LOWDIM_DEFINE KrylovResult try_krylov(const SymmetricOperator& a, Index k,
     return {symmetric_eigen(std::move(dense), k, context), ceil_div(a.size, panel), true};
 }
 
+LOWDIM_DEFINE KrylovResult try_krylov(const SymmetricOperator& a, Index k,
+                                      const KrylovOptions& options, const Context& context) {
+    require(k >= 1 && k <= a.size, "k must be between 1 and ", a.size, ", not ", k);
+    require_at_least("tol", options.tolerance, 0);
+    const Index block = options.block_size > 0 ? options.block_size : krylov_block(k);
+    const Index capacity = krylov_capacity(k, block);
+    const bool spans_everything = a.size < capacity + 2 * block;
+    require_memory(spans_everything ? symmetric_eigen_bytes(a.size, a.size)
+                                    : 8 * double(a.size) * double(capacity + 2 * k + 4 * block),
+                   message("Finding ", k, " eigenvectors of length ", a.size),
+                   "Ask for fewer components.");
+    if (!spans_everything) return BlockLanczos(a, k, block, options, context).solve();
+    return by_dense_solver(a, k, context);
+}
+
 LOWDIM_DEFINE double few_eigenpairs_cost(Index n, Index k) {
-    return std::min(krylov_cost({.size = n, .cost = stored_entry_cost * square(double(n))}, k),
+    return std::min(krylov_cost({.size = n, .cost = stored_product_cost(n)}, k),
                     symmetric_eigen_cost(n, k));
 }
 
@@ -65,7 +70,7 @@ LOWDIM_DEFINE std::optional<Eigenpairs> few_eigenpairs(ConstView a, Index k,
                                                        const Context& context) {
     const Index n = a.rows;
     const auto apply = [a](const Rows& x, const Context& c) { return symmetric_product(a, x, c); };
-    const SymmetricOperator matrix{n, apply, stored_entry_cost * square(double(n))};
+    const SymmetricOperator matrix{n, apply, stored_product_cost(n)};
     const double budget = symmetric_eigen_cost(n, k);
     if (k < 1 || k >= n || few_eigenpairs_cost(n, k) >= budget) return {};
     KrylovResult pairs = try_krylov(matrix, k, {.max_cost = budget}, context);

@@ -46,7 +46,7 @@ LOWDIM_DEFINE SymmetricOperator CentredKernel::as_operator() const {
     return {
         n_,
         [this](const Rows& x, const Context& c) { return centered(times(centered(x, c), c), c); },
-        stored_entry_cost * square(double(n_))};
+        stored_product_cost(n_)};
 }
 
 LOWDIM_DEFINE Columns CentredKernel::dense(const Context& context) const {

@@ -35,8 +35,7 @@ LOWDIM_DEFINE void adopt_exact(SpectralModel& model, KernelSpectrum spectrum) {
 
 inline bool prefers_dense(Index n, Index k, const SpectrumOptions& options) {
     if (options.solver != EigenSolver::automatic) return options.solver == EigenSolver::dense;
-    return symmetric_eigen_cost(n, k) <
-           krylov_cost({.size = n, .cost = stored_entry_cost * square(double(n))}, k);
+    return few_eigenpairs_cost(n, k) >= symmetric_eigen_cost(n, k);
 }
 
 LOWDIM_DEFINE double spectrum_bytes(Index n, Index k, const SpectrumOptions& options) {
