@@ -76,12 +76,15 @@ inline Cut cut(const Subgraph& part, const Matrix<float>& points, const Context&
             keys[v] = {direction.dot(GraphPoint::Map(&points(part.vertex(v), 0))), Id(v)};
     });
     Separator separator(part, std::move(keys), context);
-    // Further shifts save less work than they take.
-    constexpr int shifts = 4;
+    // A shift that gains less saves less work than it takes.
+    constexpr double least_gain = 0.01;
     // Each side keeps a share, so that the depth stays logarithmic.
     constexpr Index least_share = 8;
-    for (int shift = 0; shift < shifts; ++shift)
-        separator.shift_towards(shift % 2 ? right : left, n / least_share);
+    for (double before = infinity; double(separator.size()) < (1 - least_gain) * before;) {
+        before = double(separator.size());
+        for (const Separator::Side side : {left, right})
+            separator.shift_towards(side, n / least_share);
+    }
     Cut result{std::vector<Id>(n), separator.count(left), separator.count(right)};
     Index next[] = {0, result.left, result.left + result.right};
     for (Index v = 0; v < n; ++v) result.order[next[separator.side_of(v)]++] = part.vertex(v);

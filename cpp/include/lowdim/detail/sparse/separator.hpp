@@ -67,6 +67,7 @@ public:
     }
 
     Side side_of(Index v) const { return sides_[v]; }
+    Index size() const { return std::ssize(members_); }
     Index count(Side side) const { return counts_[side]; }
 
 private:
