@@ -10,6 +10,7 @@
 #include "lowdim/detail/sparse/gram.hpp"
 #include "lowdim/detail/sparse/product.hpp"
 #include "lowdim/detail/spectral/chebyshev_filter.hpp"
+#include "lowdim/detail/spectral/filter_rounds.hpp"
 #include "lowdim/detail/support/csr.hpp"
 #include "lowdim/lle.hpp"
 
@@ -82,58 +83,44 @@ public:
     }
 
     /// The Chebyshev polynomial that stays within [-1, 1] on [cut, top] and rises steeply below.
-    /// Ritz values bound the wanted eigenvalues from above, so each round can lower the cut safely.
     std::optional<Columns> by_polynomial(double budget) const {
         const Context phase = context_.phase("eigenvectors");
-        const SymmetricOperator plain{
-            n_, [&](const Rows& x, const Context& c) { return product(m_, x, c); },
-            sparse_product_cost * double(m_.starts.back())};
-        // The filter would blow up an eigenvalue above `top`, so a rough estimate gets a wide
-        // margin.
-        constexpr double rough = 1e-4;
-        constexpr double margin = 1.02;
-        const double top =
-            margin * converged_krylov(plain, 1, {.tolerance = rough}, phase).values[0];
+        const double top = above_spectrum(phase);
         const bool through_b = 2 * b_.entries() < m_.starts.back();
         const ChebyshevFilter filter(through_b ? b_ : SparseView(), through_b ? transposed_ : m_,
                                      diffusion_order(m_, phase), top, phase);
         const double width = double(krylov_block(k_));
-        // At this degree the solver's own work is a small part of a step's. Each step of a higher
-        // one gains no more than it costs, and the last would overshoot. So the degree rises
-        // further only once a patient round has failed.
-        constexpr double ample_degree = 64;
-        constexpr double degree_growth = 8;
-        constexpr Index patient_restarts = 12;
-        double highest_degree = ample_degree;
-        KrylovOptions options = options_;
-        options.max_restarts = 0;
-        for (double cut = top / 2; cut > epsilon * top;) {
-            const Index degree = Index(std::sqrt(top / cut)) | 1;
-            const double cost = filter_cost * double(filter.entries() * degree) / Doubles::size;
+        for (FilterRounds round(top); round.can_go_on();) {
+            const double cost =
+                filter_cost * double(filter.entries() * round.degree()) / Doubles::size;
             // No round converges in fewer.
             constexpr double fewest_steps = 10;
             if (fewest_steps * width * cost > budget) break;
             const auto apply = [&](const Rows& x, const Context& c) {
-                return centered(filter.apply(centered(x, c), cut, degree, c), c);
+                return centered(filter.apply(centered(x, c), round.cut(), round.degree(), c), c);
             };
+            KrylovOptions options = options_;
+            options.max_restarts = round.restarts(options_.max_restarts);
             options.max_cost = budget;
             const KrylovResult result = try_krylov({n_, apply, cost}, k_, options, phase);
             if (result.converged) return result.vectors;
-            if (options.max_restarts > patient_restarts) break;
             budget -= double(result.steps) * width * cost;
-            if (options.max_restarts > 0) highest_degree *= degree_growth;
-            const double safe = 2 * ritz_pairs(result.vectors).values[k_ - 1];
-            const double ample = top / square(highest_degree);
-            if (safe > cut / 2)
-                options.max_restarts = std::max(options_.max_restarts, patient_restarts + 1);
-            else
-                options.max_restarts = safe < ample ? patient_restarts : 0;
-            cut = std::min(cut, std::max(safe, ample));
+            round.advance(ritz_pairs(result.vectors).values[k_ - 1]);
         }
         return {};
     }
 
 private:
+    /// The filter would blow up an eigenvalue above this, so a rough estimate gets a wide margin.
+    double above_spectrum(const Context& context) const {
+        constexpr double rough = 1e-4;
+        constexpr double margin = 1.02;
+        const SymmetricOperator plain{
+            n_, [&](const Rows& x, const Context& c) { return product(m_, x, c); },
+            sparse_product_cost * double(m_.starts.back())};
+        return margin * converged_krylov(plain, 1, {.tolerance = rough}, context).values[0];
+    }
+
     SparseView b_;
     FixedSparse transposed_, m_;
     Index n_, k_;
@@ -141,6 +128,19 @@ private:
     const Context& context_;
     double bound_;  // on the norm of M
 };
+
+/// A factor that takes much work per entry of B belongs to a graph of high dimension, whose
+/// eigenvalues are well apart. The limits are where the two routes took equally long.
+inline bool tries_filter(SparseView b, double factor_operations, bool factor_fits) {
+    // Sheets stay below the first, up to half a million rows.
+    constexpr double light_fill = 2e4;
+    constexpr double heavy_fill = 6e5;
+    const double fill = factor_operations / double(b.entries());
+    if (!factor_fits) return fill > light_fill;
+    // More constraints than rows part the eigenvalues further. A solid's fill stays below n.
+    if (b.rows > b.cols) return fill > std::max(light_fill, double(b.cols));
+    return fill > heavy_fill;
+}
 
 /// The `k` smallest eigenvalues of B^T B apart from the constant vector's, ascending, and their
 /// eigenvectors. `k` must be less than the number of columns.
@@ -160,11 +160,9 @@ inline Eigenpairs smallest_eigenpairs(SparseView b, Index k, NullSpaceSolver sol
             throw NotConverged("the polynomial filter did not converge; use another solver");
         }
         FactorStructure structure = problem.analyze();
-        // A factor that takes this much work per entry of B belongs to a graph of high dimension,
-        // whose eigenvalues are well apart. The filter may spend what the factorisation would.
-        constexpr double heavy_fill = 2e5;
+        // The filter may spend what the factorisation would.
         if (solver == NullSpaceSolver::automatic &&
-            structure.operations > heavy_fill * double(b.entries()))
+            tries_filter(b, structure.operations, fits_in_memory(8 * double(structure.entries))))
             if (auto found = problem.by_polynomial(2 * structure.operations)) return *found;
         return problem.by_cholesky(std::move(structure));
     };
