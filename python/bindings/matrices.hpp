@@ -34,12 +34,15 @@ inline Data sparse_view(py::handle source, py::list& kept) {
         py::isinstance<py::array_t<Id>>(given) ||
         is_well_formed(cols, starts, values_of<Index>(given, kept), std::ssize(values));
     const auto indices = values_of<Id>(given, kept);
+    const char* const outside = "the sparse matrix has indices outside its shape";
     require(fits && std::ssize(starts) == height + 1 &&
-                is_well_formed(cols, starts, indices, std::ssize(values)),
-            "the sparse matrix has indices outside its shape");
-    const SparseView rows{std::ssize(starts) - 1, cols, starts.data(), indices.data(),
-                          values.data()};
-    require(has_ascending_columns(rows), "the sparse matrix has unsorted or repeated indices");
+                are_sound_starts(cols, starts, std::min(std::ssize(indices), std::ssize(values))),
+            outside);
+    const SparseView rows{height, cols, starts.data(), indices.data(), values.data()};
+    if (!has_ascending_columns(rows))
+        throw InvalidArgument(is_well_formed(cols, starts, indices, std::ssize(values))
+                                  ? "the sparse matrix has unsorted or repeated indices"
+                                  : outside);
     const bool is_float32 = py::isinstance<py::array_t<float>>(source.attr("data"));
     return Data(rows).with_rounding(is_float32 ? rounding_of<float> : rounding_of<double>);
 }

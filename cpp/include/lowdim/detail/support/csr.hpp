@@ -7,16 +7,22 @@
 
 namespace lowdim::detail {
 
-/// Whether arrays that came from outside make sparse rows of `cols` columns. It has no branches,
-/// since a model's graph goes through it at every use.
+/// Whether the `starts` that came from outside make rows of at most so many `entries`.
+inline bool are_sound_starts(Index cols, std::span<const Index> starts, Index entries) {
+    if (starts.empty() || starts[0] != 0 || cols < 0 || cols >= std::numeric_limits<Id>::max())
+        return false;
+    Index faults = starts.back() > entries;
+    for (std::size_t i = 1; i < starts.size(); ++i) faults += starts[i] < starts[i - 1];
+    return faults == 0;
+}
+
+/// Whether such arrays make sparse rows of `cols` columns. It has no branches, since a model's
+/// graph goes through it at every use.
 template <class Column>
 bool is_well_formed(Index cols, std::span<const Index> starts, std::span<const Column> indices,
                     Index values) {
-    if (starts.empty() || starts[0] != 0 || cols < 0 || cols >= std::numeric_limits<Id>::max())
-        return false;
-    Index faults = starts.back() > std::min<Index>(values, std::ssize(indices));
-    for (std::size_t i = 1; i < starts.size(); ++i) faults += starts[i] < starts[i - 1];
-    if (faults > 0) return false;
+    if (!are_sound_starts(cols, starts, std::min<Index>(values, std::ssize(indices)))) return false;
+    Index faults = 0;
     for (const Column j : indices.first(starts.back())) faults += (j < 0) | (j >= Column(cols));
     return faults == 0;
 }
@@ -25,13 +31,16 @@ inline bool is_well_formed(const Sparse& a) {
     return is_well_formed<Id>(a.cols, a.starts, a.indices, std::ssize(a.values));
 }
 
-/// Whether the columns of a well-formed matrix rise within each row. They may fall between rows.
+/// Whether the columns rise within each row, and stay in range. The starts must be sound.
 inline bool has_ascending_columns(SparseView a) {
     Index falls = 0;
     for (Index e = 1; e < a.entries(); ++e) falls += a.indices[e] <= a.indices[e - 1];
-    for (Index i = 0; i < a.rows; ++i)
-        if (const Index e = a.starts[i]; e > 0 && a.entries(i) > 0)
-            falls -= a.indices[e] <= a.indices[e - 1];
+    for (Index i = 0; i < a.rows; ++i) {
+        if (a.entries(i) == 0) continue;
+        if (a.columns(i).front() < 0 || a.columns(i).back() >= a.cols) return false;
+        // They may fall from one row to the next.
+        if (const Index e = a.starts[i]; e > 0) falls -= a.indices[e] <= a.indices[e - 1];
+    }
     return falls == 0;
 }
 
@@ -128,7 +137,7 @@ inline FixedSparse stack(Index cols, std::vector<Sparse> parts, const Context& c
 /// column.
 template <class T>
 Index band_height(CsrView<T> a, Index entries_per_column = 8) {
-    constexpr Index least_entries = 1 << 16;
+    constexpr Index least_entries = 1 << 14;
     const Index band_entries = std::max<Index>(entries_per_column * a.cols, least_entries);
     return ceil_div(a.rows + 1,
                     std::clamp<Index>(a.entries() / band_entries, 1, most_partial_results));
@@ -139,7 +148,7 @@ template <class T = double>
 FixedCsr<T> transpose(std::type_identity_t<CsrView<T>> a, const Context& context) {
     // Each band of rows counts its entries per column, and then knows where to write them.
     // A counter is cheap beside the scattered write of an entry.
-    constexpr Index entries_per_counter = 3;
+    constexpr Index entries_per_counter = 1;
     const Index height = band_height(a, entries_per_counter);
     auto next = uninitialized<Matrix<Index>>(ceil_div(a.rows, height), a.cols);
     parallel_ranges(context, a.rows, height, [&](Range rows) {
