@@ -22,6 +22,10 @@ struct Supernode {
     };
     std::vector<Source> sources = {};
     Index source_values = 0;  ///< The values in all those rows.
+
+    View<double> block_in(double* values) const {
+        return {values + offset, std::ssize(rows), cols.size(), cols.size()};
+    }
 };
 
 struct FactorStructure {
