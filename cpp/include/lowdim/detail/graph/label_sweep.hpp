@@ -125,8 +125,9 @@ private:
         double* const all = labels(0);
         const SparseView graph = graph_;
         Doubles own[vectors];
-        LOWDIM_UNROLL for (int i = 0; i < vectors; ++i) own[i] =
-            Doubles::load(labels(v) + i * lanes);
+        LOWDIM_UNROLL for (int i = 0; i < vectors; ++i) {
+            own[i] = Doubles::load(labels(v) + i * lanes);
+        }
         dirty[v] = false;
         bool any = false;
         for (Index e = graph.starts[v], last = graph.starts[v + 1]; e < last; ++e) {

@@ -41,14 +41,9 @@ struct SetSizes {
 };
 
 inline SetSizes sparse_set_sizes(const Data& a, const Data& b) {
-    const auto sizes = [](SparseView x) {
-        std::vector<double> counts(x.rows, 0.0);
-        for (Index i = 0; i < x.rows; ++i)
-            for (Index e = x.starts[i]; e < x.starts[i + 1]; ++e) counts[i] += x.values[e] != 0;
-        return counts;
-    };
+    const auto counts = [](double x) { return double(x != 0); };
     const auto both = [](double x, double y) { return double((x != 0) & (y != 0)); };
-    return {sizes(*a.sparse()), sizes(*b.sparse()), shared_sums(a, b, both)};
+    return {row_sums(*a.sparse(), counts), row_sums(*b.sparse(), counts), shared_sums(a, b, both)};
 }
 
 inline SetSizes packed_set_sizes(const Data& a, const Data& b, const Context& context) {

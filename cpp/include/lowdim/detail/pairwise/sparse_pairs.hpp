@@ -89,6 +89,15 @@ Pairs merged_pairs(const Data& a, const Data& b, Rule rule) {
             Pairs().cost + merge_cost * double(a.sparse()->entries()) / double(a.rows())};
 }
 
+/// For each row, the sum of `term(value)` over its entries.
+template <class Term>
+std::vector<double> row_sums(SparseView x, Term term) {
+    std::vector<double> sums(x.rows, 0.0);
+    for (Index i = 0; i < x.rows; ++i)
+        for (Index e = x.starts[i]; e < x.starts[i + 1]; ++e) sums[i] += term(x.values[e]);
+    return sums;
+}
+
 /// What a rule adds for one column.
 template <class Rule>
 LOWDIM_INLINE double term_of(const Rule& rule, double x, double y) {
@@ -109,25 +118,20 @@ LOWDIM_INLINE double overlap(const Rule& rule, double x, double y) {
 template <class Rule>
 Pairs sparse_sums(const Data& a, const Data& b, Rule rule) {
     constexpr double three_digits = 1e-3;
-    const auto own_sums = [&](SparseView x) {
-        std::vector<double> sums(x.rows, 0.0);
-        for (Index i = 0; i < x.rows; ++i)
-            for (Index e = x.starts[i]; e < x.starts[i + 1]; ++e)
-                sums[i] += term_of(rule, x.values[e], 0);
-        return sums;
-    };
+    const auto alone = [&](double x) { return term_of(rule, x, 0); };
     const Pairs overlaps =
         shared_sums(a, b, [rule](double x, double y) { return overlap(rule, x, y); });
-    return overlaps.then([a, b, rule, left = own_sums(*a.sparse()), right = own_sums(*b.sparse())](
-                             Range rows, Range cols, View<double> out) {
-        for (Index i = rows.begin; i < rows.end; ++i)
-            for (Index j = cols.begin; j < cols.end; ++j) {
-                double& value = out(i - rows.begin, j - cols.begin);
-                value = left[i] + right[j] - value;
-                if (value < three_digits * (left[i] + right[j]))
-                    value = accumulate_sparse(*a.sparse(), i, *b.sparse(), j, rule);
-            }
-    });
+    return overlaps.then(
+        [a, b, rule, left = row_sums(*a.sparse(), alone), right = row_sums(*b.sparse(), alone)](
+            Range rows, Range cols, View<double> out) {
+            for (Index i = rows.begin; i < rows.end; ++i)
+                for (Index j = cols.begin; j < cols.end; ++j) {
+                    double& value = out(i - rows.begin, j - cols.begin);
+                    value = left[i] + right[j] - value;
+                    if (value < three_digits * (left[i] + right[j]))
+                        value = accumulate_sparse(*a.sparse(), i, *b.sparse(), j, rule);
+                }
+        });
 }
 
 }  // namespace lowdim::detail

@@ -25,11 +25,12 @@ LOWDIM_DEFINE void check_component_count(Index k, Index n) {
 }
 
 LOWDIM_DEFINE Pairs distance_kernel(const Pairs& distances) {
-    return distances.mapped([](Doubles d) { return -0.5 * d * d; });
+    return distances.mapped(KernelOfDistance());
 }
 
-LOWDIM_DEFINE void adopt_exact(SpectralModel& model, KernelSpectrum spectrum) {
-    model.embedding = coordinates_of(spectrum);
+LOWDIM_DEFINE void adopt_exact(SpectralModel& model, KernelSpectrum spectrum,
+                               const Context& context) {
+    model.embedding = coordinates_of(spectrum, context);
     static_cast<KernelSpectrum&>(model) = std::move(spectrum);
 }
 
