@@ -49,10 +49,12 @@ static void bind_kernel_pca_model(py::module_& m) {
         "x"_a, "options"_a, "context"_a);
     cls.def(
         "coordinates",
-        [](const Self& model) {
-            return model.landmarks.empty() ? coordinates_of(model) : model.embedding;
+        [](const Self& model, const Context& context) {
+            if (!model.landmarks.empty()) return model.embedding;
+            require_sound(model.eigenvectors.cols() == model.eigenvalues.size(), "eigenvectors");
+            return coordinates_of(model, context);
         },
-        WithoutGil());
+        "context"_a, WithoutGil());
     cls.def("transform", &Self::transform, "x"_a, "context"_a, WithoutGil());
     cls.def("inverse_transform", &Self::inverse_transform, "y"_a, "context"_a, WithoutGil());
     cls.def("reconstruction_error", &Self::reconstruction_error, "x"_a, "context"_a, WithoutGil());

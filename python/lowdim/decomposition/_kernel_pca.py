@@ -32,6 +32,7 @@ from .._estimator.rules import (
 )
 from .._estimator.types import Array, Context, Fields, Matrix, MatrixLike, Measure, Seed
 from .._runtime.dispatch import core
+from .._runtime.progress import ONE_THREAD
 from . import _kernel_pca_edits as edits
 
 
@@ -270,10 +271,10 @@ class KernelPCA(Embedder, sklearn.decomposition.KernelPCA):
         return Served(edits.followed(self._fitted_model(), values, arrays, context))
 
     def _fitted_coordinates(self) -> Array:
-        return like(self.eigenvectors_, self._model.coordinates())
+        return like(self.eigenvectors_, self._model.coordinates(ONE_THREAD))
 
     def _training_coordinates(self, X: Matrix, context: Context) -> Array:
-        return self._model.coordinates()
+        return self._model.coordinates(context)
 
     @property
     def _n_features_out(self) -> int:

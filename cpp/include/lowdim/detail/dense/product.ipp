@@ -29,9 +29,10 @@ void multiply(View<const T> a, View<const T> b, View<T> c, const Context& contex
         work > least_parallel_work) {
         const Index grain =
             round_up(std::max(shortest_part, ceil_div(depth, most_parts)), block_depth);
-        Matrix<T> parts = Matrix<T>::Zero(ceil_div(depth, grain) * c.rows, c.cols);
+        Matrix<T> parts(ceil_div(depth, grain) * c.rows, c.cols);
         const auto part = [&](Index i) { return parts.middleRows(i * c.rows, c.rows); };
         parallel_ranges(context, depth, grain, [&](Range r) {
+            part(r.begin / grain).setZero();
             tile_product(a.col_range(r), b.row_range(r), View<T>(part(r.begin / grain)),
                          Write::replace, rule, options.band);
         });

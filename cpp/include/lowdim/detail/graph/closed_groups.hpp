@@ -48,7 +48,7 @@ inline Sparse with_groups_opened(Sparse lists, const Context& context) {
     constexpr Index most_added_per_neighbor = 4;
     const FixedSparse backward = transpose(lists, context);
     if (all_reach_the_first(backward)) return lists;
-    const Components parts = connected_components(lists);
+    const Components parts = connected_components(lists, context);
     const std::vector<char> several = has_several_closed_groups(backward, parts);
     if (std::ranges::count(several, true) == 0) return lists;
     Sparse opened{lists.cols};

@@ -51,7 +51,7 @@ private:
     std::vector<std::atomic<Id>> parent_;
 };
 
-Components connected_components(SparseView graph);
+Components connected_components(SparseView graph, const Context& context);
 
 /// The graph with an edge added between the closest points of each two components.
 Sparse joined_at_closest_points(SparseView graph, const Components& parts, const Data& x,

@@ -9,11 +9,12 @@
 
 namespace lowdim::detail {
 
-LOWDIM_DEFINE Components connected_components(SparseView graph) {
+LOWDIM_DEFINE Components connected_components(SparseView graph, const Context& context) {
     UnionFind sets(graph.rows);
-    for (Id v = 0; v < graph.rows; ++v)
-        for (Index e = graph.starts[v]; e < graph.starts[v + 1]; ++e)
-            sets.join(v, graph.indices[e]);
+    parallel_ranges(context, graph.rows, lists_per_task, [&](Range rows) {
+        for (Index v = rows.begin; v < rows.end; ++v)
+            for (const Id u : graph.columns(v)) sets.join(Id(v), u);
+    });
     return sets.components();
 }
 
@@ -32,23 +33,12 @@ public:
           ranks_(parts.labels),
           starts_(count_ + 1, 0),
           links_(count_ * count_, {infinity, 0, 0}) {
-        std::vector<Index> sizes(count_, 0);
-        for (const Id label : parts.labels) ++sizes[label];
-        std::vector<Id> order = identity_order(count_);
-        std::ranges::stable_sort(order, {}, [&](Id part) { return -sizes[part]; });
-        const std::vector<Id> rank_of = inverse_order(order);
-        for (Id& label : ranks_) label = rank_of[label];
-        for (Index rank = 0; rank < count_; ++rank)
-            starts_[rank + 1] = starts_[rank] + sizes[order[rank]];
-        rows_.resize(ranks_.size());
-        std::vector<Index> next = starts_;
-        for (Index i = 0; i < std::ssize(ranks_); ++i) rows_[next[ranks_[i]]++] = i;
-
+        rank_by_size();
         // A smaller component is measured row by row in less time than its index would take.
         constexpr Index least_indexed = 256;
         Index first = 0;
         while (metric.kind != MetricKind::precomputed && first + 1 < count_ &&
-               sizes[order[first]] >= least_indexed)
+               size_of(first) >= least_indexed)
             link_by_search(first++, context);
         if (first + 1 < count_) link_by_all_pairs(first, context);
     }
@@ -59,13 +49,30 @@ public:
     }
 
 private:
+    /// Turns the labels into ranks, and lists the rows by them.
+    void rank_by_size() {
+        std::vector<Index> sizes(count_, 0);
+        for (const Id label : ranks_) ++sizes[label];
+        std::vector<Id> order = identity_order(count_);
+        std::ranges::stable_sort(order, {}, [&](Id part) { return -sizes[part]; });
+        const std::vector<Id> rank_of = inverse_order(order);
+        for (Id& label : ranks_) label = rank_of[label];
+        for (Index rank = 0; rank < count_; ++rank)
+            starts_[rank + 1] = starts_[rank] + sizes[order[rank]];
+        rows_.resize(ranks_.size());
+        std::vector<Index> next = starts_;
+        for (Index i = 0; i < std::ssize(ranks_); ++i) rows_[next[ranks_[i]]++] = i;
+    }
+
+    Index size_of(Index rank) const { return starts_[rank + 1] - starts_[rank]; }
+
     std::span<const Index> rows_from(Index rank) const {
         return std::span(rows_).subspan(starts_[rank]);
     }
 
     /// Links one component to all the later ones.
     void link_by_search(Index rank, const Context& context) {
-        const auto own = rows_from(rank).first(starts_[rank + 1] - starts_[rank]);
+        const auto own = rows_from(rank).first(size_of(rank));
         const auto later = rows_from(rank + 1);
         const Data queries = x_.select_rows(later);
         const NeighborIndex index = one_off(x_.select_rows(own), metric_);

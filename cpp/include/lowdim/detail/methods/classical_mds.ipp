@@ -67,7 +67,7 @@ LOWDIM_DEFINE ClassicalMdsModel classical_mds(const Data& x, const ClassicalMdsO
         choose_landmarks(x.rows(), options.n_components, options.landmarks);
     ClassicalMdsModel model;
     if (landmarks.empty()) {
-        adopt_exact(model, classical_mds_spectrum(x, options, context));
+        adopt_exact(model, classical_mds_spectrum(x, options, context), context);
         model.index = NeighborIndex(x, options.metric);
         return model;
     }

@@ -23,7 +23,7 @@ inline void connect(IsomapModel& model, const Context& context) {
     const NeighborIndex index = measured_once(model.index, context);
     model.graph =
         undirected(neighbor_lists({index}, neighborhood_of(model.options), context), context);
-    const Components parts = connected_components(model.graph);
+    const Components parts = connected_components(model.graph, context);
     model.graph_components = parts.count;
     if (parts.count == 1) return;
     const std::string pieces =
@@ -52,8 +52,7 @@ inline void scale_all_geodesics(IsomapModel& model, const Context& context) {
     const Geodesics paths = geodesics(model.graph, model.options.path_method, context);
     const Context phase = context.phase("eigenvectors");
     paths.distances.for_each(phase, [](const Tile& tile) {
-        transform_in_place(tile.values, SymmetricTiles::area,
-                           [](Doubles d) { return -0.5 * d * d; });
+        transform_in_place(tile.values, SymmetricTiles::area, KernelOfDistance());
     });
     const CentredKernel kernel(paths.distances, TileContent::kernel, phase);
     const KernelSpectrum found = kernel_spectrum(kernel, k, model.options.eigen, context);
@@ -61,7 +60,7 @@ inline void scale_all_geodesics(IsomapModel& model, const Context& context) {
     KernelSpectrum spectrum{found.eigenvalues, found.eigenvectors(place, Eigen::seqN(0, k)),
                             found.kernel_means(place)};
     fix_signs(spectrum.eigenvectors);
-    adopt_exact(model, std::move(spectrum));
+    adopt_exact(model, std::move(spectrum), context);
     model.reconstruction_error = left_out_norm(kernel, model.eigenvalues, context);
 }
 

@@ -52,7 +52,7 @@ inline KernelPcaModel exact_kernel_pca(const Data& x, const KernelPcaOptions& op
     KernelSpectrum spectrum = kernel_pca_spectrum(x, options, context);
     drop_zero_components(spectrum, options);
     KernelPcaModel model;
-    adopt_exact(model, std::move(spectrum));
+    adopt_exact(model, std::move(spectrum), context);
     model.kernel = options.kernel.for_width(x.cols());
     if (options.kernel.kind != KernelKind::precomputed) model.training = x.copy();
     if (options.fit_inverse_transform)

@@ -80,10 +80,11 @@ inline Rows classical_start(const Data& x, SymmetricTiles& delta, const Symmetri
             if (w == 0) delta(i, j) = delta(j, i) = chains(i, j);
         });
     } else if (options.metric.resolved() == MetricKind::euclidean) {
-        return coordinates_of(linear_spectrum(x, options.n_components, context));
+        return coordinates_of(linear_spectrum(x, options.n_components, context), context);
     }
     return coordinates_of(kernel_spectrum(CentredKernel(delta, TileContent::distances, context),
-                                          options.n_components, {}, context));
+                                          options.n_components, {}, context),
+                          context);
 }
 
 }  // namespace lowdim::detail

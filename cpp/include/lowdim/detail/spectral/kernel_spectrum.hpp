@@ -8,7 +8,7 @@
 namespace lowdim::detail {
 
 /// The training rows' coordinates, V sqrt(Lambda).
-Rows coordinates_of(const KernelSpectrum& spectrum);
+Rows coordinates_of(const KernelSpectrum& spectrum, const Context& context);
 
 /// 1 / sqrt(Lambda), and 0 for a zero eigenvalue.
 Vector inverse_roots(const Vector& eigenvalues);
@@ -21,7 +21,7 @@ void check_component_count(Index k, Index n);
 Pairs distance_kernel(const Pairs& distances);
 
 /// Gives a model the spectrum of an exact fit, and its coordinates.
-void adopt_exact(SpectralModel& model, KernelSpectrum spectrum);
+void adopt_exact(SpectralModel& model, KernelSpectrum spectrum, const Context& context);
 
 /// The memory that `kernel_spectrum` takes beside the tiles, to be checked before making them.
 double spectrum_bytes(Index n, Index k, const SpectrumOptions& options);

@@ -6,8 +6,16 @@
 
 namespace lowdim::detail {
 
-LOWDIM_DEFINE Rows coordinates_of(const KernelSpectrum& spectrum) {
-    return spectrum.eigenvectors * spectrum.eigenvalues.cwiseSqrt().asDiagonal();
+LOWDIM_DEFINE Rows coordinates_of(const KernelSpectrum& spectrum, const Context& context) {
+    const ConstView vectors = spectrum.eigenvectors;
+    const Eigen::RowVectorXd roots = spectrum.eigenvalues.cwiseSqrt();
+    auto places = uninitialized<Rows>(vectors.rows, vectors.cols);
+    parallel_ranges(context, vectors.rows, grain_for(4 * vectors.cols), [&](Range rows) {
+        auto own = places.middleRows(rows.begin, rows.size());
+        copy(vectors.row_range(rows), own, serial());
+        own.array().rowwise() *= roots.array();
+    });
+    return places;
 }
 
 LOWDIM_DEFINE Vector inverse_roots(const Vector& eigenvalues) {

@@ -35,7 +35,7 @@ LOWDIM_DEFINE KernelSpectrum aligned_spectrum(const KernelSpectrum& basis, const
     const Index m = basis.eigenvectors.rows();
     const Index rank = std::min(k, basis.eigenvalues.size());
     const PcaModel axes = pca_from_summary(features, {.n_components = rank}, context);
-    const Rows own = coordinates_of(basis);
+    const Rows own = coordinates_of(basis, context);
     KernelSpectrum result{Vector::Zero(k), Columns::Zero(m, k), basis.kernel_means,
                           Vector::Zero(k)};
     result.eigenvalues.head(rank) = axes.singular_values.cwiseAbs2();

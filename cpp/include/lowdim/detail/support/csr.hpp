@@ -33,15 +33,14 @@ inline bool is_well_formed(const Sparse& a) {
 
 /// Whether the columns rise within each row, and stay in range. The starts must be sound.
 inline bool has_ascending_columns(SparseView a) {
-    Index falls = 0;
-    for (Index e = 1; e < a.entries(); ++e) falls += a.indices[e] <= a.indices[e - 1];
     for (Index i = 0; i < a.rows; ++i) {
-        if (a.entries(i) == 0) continue;
-        if (a.columns(i).front() < 0 || a.columns(i).back() >= a.cols) return false;
-        // They may fall from one row to the next.
-        if (const Index e = a.starts[i]; e > 0) falls -= a.indices[e] <= a.indices[e - 1];
+        const std::span<const Id> row = a.columns(i);
+        if (row.empty()) continue;
+        Id falls = (row.front() < 0) | (row.back() >= a.cols);
+        for (std::size_t e = 1; e < row.size(); ++e) falls |= row[e] <= row[e - 1];
+        if (falls) return false;
     }
-    return falls == 0;
+    return true;
 }
 
 /// Starts to fetch the columns of a row that will be read soon. The processor goes on from there.

@@ -110,7 +110,10 @@ Data copy_of(View<const E> source) {
     const auto values = std::make_shared<Buffer<E>>();
     const View<E> own = values->shaped(source.rows, source.cols);
     for (Index i = 0; i < own.rows; ++i)
-        for (Index j = 0; j < own.cols; ++j) own.row(i)[j] = source(i, j);
+        if (source.col_stride == 1)
+            std::copy_n(source.row(i), own.cols, own.row(i));
+        else
+            for (Index j = 0; j < own.cols; ++j) own.row(i)[j] = source(i, j);
     return Data(own).kept_by(values);
 }
 
