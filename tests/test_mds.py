@@ -34,7 +34,7 @@ def test_euclidean_classical_scaling_needs_no_square_matrix(rng):
     assert_close_up_to_signs(ClassicalMDS().fit_transform(X), PCA(2).fit_transform(X))
 
 
-@pytest.mark.parametrize("dims", [1, 2, 3])
+@pytest.mark.parametrize("dims", [1, 2, 3, 4])
 @pytest.mark.parametrize("metric", [True, False])
 def test_one_step_is_scikit_learns(metric, dims, rng):
     D, start = squareform(pdist(rng.normal(size=(150, 5)))), rng.normal(size=(150, dims))
@@ -107,6 +107,16 @@ def test_missing_dissimilarities_carry_no_weight(metric, missing, rng):
     model = MDS(metric="precomputed", metric_mds=metric, eps=1e-12)
     assert procrustes(X, model.fit_transform(squareform(delta)))[2] < 1e-5
     assert np.array_equal(model.transform(squareform(delta)), model.embedding_)
+
+
+@pytest.mark.parametrize(("scale", "weight"), [(1, None), (1e138, None), (1e130, 1e40)])
+def test_points_that_start_in_one_place_exert_no_force(scale, weight, rng):
+    X, start = rng.normal(size=(20, 4)), rng.normal(size=(20, 2))
+    start[1] = start[0]
+    B = -cdist(X, X) / np.where(cdist(start, start) > 0, cdist(start, start), np.inf)
+    weights = None if weight is None else np.full((20, 20), weight)
+    found = MDS(max_iter=1).fit_transform(scale * X, init=scale * start, weights=weights)
+    assert_close(found / scale, (B - np.diag(B.sum(1))) @ start / 20)
 
 
 def test_a_point_with_no_known_dissimilarity():

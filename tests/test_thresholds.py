@@ -61,7 +61,7 @@ def test_ranks_by_float_bounds(d, kind, rng):
 
 @pytest.mark.parametrize("metric", ["euclidean", "cityblock", "cosine"])
 @pytest.mark.parametrize("d", [256, 257])
-@pytest.mark.parametrize("density", [0.0049, 0.0051, 0.09, 0.11])
+@pytest.mark.parametrize("density", [0.0049, 0.0051, 0.045, 0.055, 0.09, 0.11])
 def test_sparse_routes(density, d, metric, rng):
     X = sp.random_array((900, d), density=density, rng=rng).toarray()
     X = X[X.any(1)][:100]
@@ -72,6 +72,8 @@ def test_sparse_routes(density, d, metric, rng):
     np.testing.assert_allclose(
         distance_matrix(sp.csr_array(X), metric=metric), cdist(X, X, metric), rtol=1e-7, atol=1e-15
     )
+    found = knn(sp.csr_array(X), 3, metric=metric)[0]
+    np.testing.assert_allclose(found, nearest(X, 3, metric)[0], rtol=1e-7, atol=1e-15)
 
 
 @pytest.mark.parametrize("power", [64, 65, 2.5])

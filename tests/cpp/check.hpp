@@ -26,4 +26,5 @@ bool throws(Work&& work, const std::string& phrase = "") {
 #define CHECK(...) check(__VA_ARGS__, #__VA_ARGS__, __FILE__, __LINE__)
 
 void test_parts();
+void test_solvers();
 void test_models();

@@ -187,6 +187,7 @@ void test_errors() {
 
 int main() {
     test_parts();
+    test_solvers();
     test_models();
     test_input_forms();
     test_routes();
