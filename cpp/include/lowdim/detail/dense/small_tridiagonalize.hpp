@@ -45,12 +45,15 @@ public:
             double* const panel = &(*this)(top, 0);
             // Returns the panel's share of column j's product with x.
             const auto pass = [&, v = v.data(), w = w.data(), x = x.data()](Index j, Doubles sum) {
+                const Doubles v_j = v[j];
+                const Doubles w_j = w[j];
+                const Doubles x_j = x[j];
                 LOWDIM_UNROLL for (int h = 0; h < 2; ++h) {
                     double* const at = panel + j * height + h * lanes;
                     const Doubles entry =
-                        fma(down_v[h], w[j], fma(down_w[h], v[j], Doubles::load(at)));
+                        fma(down_v[h], w_j, fma(down_w[h], v_j, Doubles::load(at)));
                     entry.store(at);
-                    sums[h] = fma(entry, x[j], sums[h]);
+                    sums[h] = fma(entry, x_j, sums[h]);
                     sum = fma(entry, down_x[h], sum);
                 }
                 return sum;

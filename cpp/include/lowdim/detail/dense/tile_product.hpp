@@ -83,10 +83,11 @@ void pack_panel(View<const T> b, T* __restrict panel) {
     }
 }
 
-/// One register block of C, which may be cut short by the edge of the matrix.
+/// One register block of C, which may be cut short by the edge of the matrix. Inlined, it would
+/// lose registers to what its caller keeps, and spill in its inner loop.
 template <int V, class T, class Rule>
-void update_block(const T* const (&a)[block_rows], Index a_step, const T* panel, Index depth,
-                  View<T> c, Write write, Rule rule) {
+EIGEN_DONT_INLINE void update_block(const T* const (&a)[block_rows], Index a_step, const T* panel,
+                                    Index depth, View<T> c, Write write, const Rule& rule) {
     constexpr int lanes = Vec<T>::size;
     for (Index r = 0; r < c.rows; ++r) {
         LOWDIM_UNROLL for (int v = 0; v < V; v += 2) { prefetch(c.row(r) + v * lanes); }
@@ -94,6 +95,7 @@ void update_block(const T* const (&a)[block_rows], Index a_step, const T* panel,
     }
     Vec<T> sums[block_rows][V];
     register_block<block_rows, V, std::min(V, 2)>(a, a_step, panel, depth, rule, sums);
+    const Rule own = rule;  // which no store can change
     LOWDIM_UNROLL for (int r = 0; r < block_rows; ++r) {
         if (r == c.rows) return;
         LOWDIM_UNROLL for (int v = 0; v < V; ++v) {
@@ -101,7 +103,7 @@ void update_block(const T* const (&a)[block_rows], Index a_step, const T* panel,
             const Index count = v < V - 1 ? lanes : c.cols - v * lanes;
             const Vec<T> old =
                 write == Write::merge ? Vec<T>::load_first(to, count) : Rule::neutral;
-            rule.merge(old, sums[r][v]).store_first(to, count);
+            own.merge(old, sums[r][v]).store_first(to, count);
         }
     }
 }

@@ -77,7 +77,7 @@ inline Cut cut(const Subgraph& part, const Matrix<float>& points, const Context&
     });
     Separator separator(part, std::move(keys), context);
     // A shift that gains less saves less work than it takes.
-    constexpr double least_gain = 0.01;
+    constexpr double least_gain = 0.04;
     // Each side keeps a share, so that the depth stays logarithmic.
     constexpr Index least_share = 8;
     for (double before = infinity; double(separator.size()) < (1 - least_gain) * before;) {
