@@ -1,6 +1,7 @@
 // The parts of the sparse and the Krylov solvers, on inputs that no method would give them.
 #include <bit>
 #include <lowdim/detail/dense/check_schedule.hpp>
+#include <lowdim/detail/dense/symmetric_product.hpp>
 #include <lowdim/detail/graph/components.hpp>
 #include <lowdim/detail/spectral/null_space.hpp>
 
@@ -151,6 +152,20 @@ void test_products_keep_within_their_edges() {
         }
 }
 
+void test_symmetric_products_read_one_triangle() {
+    for (const Index n : {Index(1), symmetric_side - 1, symmetric_side, 2 * symmetric_side + 3}) {
+        Rows lower = Random(n).matrix(n, n);
+        const Rows x = Random().matrix(n, Doubles::size + 1);
+        Rows whole = lower;
+        mirror_lower(whole, {});
+        lower.triangularView<Eigen::StrictlyUpper>().setConstant(std::nan(""));
+        const Rows expected = product(whole, x, {});
+        CHECK((symmetric_product(lower, x, {}) - expected).norm() < 1e-14 * expected.norm());
+        CHECK((symmetric_product(Columns(lower), x, {}) - expected).norm() <
+              1e-14 * expected.norm());
+    }
+}
+
 void test_inverse_roots() {
     Random random;
     for (int i = 0; i < 5000; ++i) {
@@ -193,6 +208,7 @@ void test_solvers() {
     test_the_schedule_of_checks();
     test_products_keep_within_their_edges<float>();
     test_products_keep_within_their_edges<double>();
+    test_symmetric_products_read_one_triangle();
     test_inverse_roots();
     test_threads_draw_one_sequence();
     test_threads_join_sets();

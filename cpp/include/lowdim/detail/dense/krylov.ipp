@@ -3,6 +3,7 @@
 
 #include "lowdim/detail/dense/block_lanczos.hpp"
 #include "lowdim/detail/dense/krylov.hpp"
+#include "lowdim/detail/dense/symmetric_product.hpp"
 #include "lowdim/detail/dense/symmetry.hpp"
 
 namespace lowdim {

@@ -45,9 +45,6 @@ Result copy_as(ConstView from, const Context& context) {
     return to;
 }
 
-/// A * X, for the symmetric A of which `lower` has the lower triangle. That is read once.
-Rows symmetric_product(ConstView lower, const Rows& x, const Context& context);
-
 /// The results of some tasks, added in order.
 Rows sum_of(std::vector<Rows> parts, const Context& context);
 

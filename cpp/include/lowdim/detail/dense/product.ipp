@@ -87,39 +87,6 @@ LOWDIM_DEFINE void copy(ConstView from, View<double> to, const Context& context)
     });
 }
 
-LOWDIM_DEFINE Rows symmetric_product(ConstView lower, const Rows& x, const Context& context) {
-    // A tile stays in the cache for both its products. Each band of tiles costs a copy of the
-    // result.
-    constexpr Index side = 96;
-    constexpr Index most_bands = 64;
-    const Index n = lower.rows;
-    const Index tiles = ceil_div(n, side);
-    const Index band = ceil_div(tiles, most_bands);
-    std::vector<PackedFactor<double>> packed(tiles);
-    parallel_for(context, tiles,
-                 [&](Index t) { packed[t].pack(ConstView(x).row_range(piece(t, side, n))); });
-    // Bands run along the contiguous direction: they are rows to the diagonal, or columns from it.
-    const bool by_rows = lower.col_stride == 1;
-    const ConstView stored = by_rows ? lower : lower.transposed();
-    std::vector<Rows> parts(ceil_div(tiles, band));
-    parallel_ranges(context, tiles, band, [&](Range own) {
-        const View<double> sums = parts[own.begin / band] = Rows::Zero(n, x.cols());
-        for (Index i = own.begin; i < own.end; ++i) {
-            const Range rows = piece(i, side, n);
-            Rows diagonal = lower.block(rows, rows).map();
-            mirror_lower(diagonal, serial());
-            packed[i].multiply(diagonal, sums.row_range(rows), Write::merge);
-            for (Index j = by_rows ? 0 : i + 1; j < (by_rows ? i : tiles); ++j) {
-                const Range cols = piece(j, side, n);
-                packed[j].multiply(stored.block(rows, cols), sums.row_range(rows), Write::merge);
-                packed[i].multiply(stored.block(rows, cols).transposed(), sums.row_range(cols),
-                                   Write::merge);
-            }
-        }
-    });
-    return sum_of(std::move(parts), context);
-}
-
 LOWDIM_DEFINE Rows sum_of(std::vector<Rows> parts, const Context& context) {
     Rows& total = parts[0];
     parallel_ranges(context, total.rows(), grain_for(total.cols() * std::ssize(parts)),

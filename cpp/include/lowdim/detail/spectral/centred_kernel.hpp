@@ -37,17 +37,9 @@ public:
 
 private:
     using Row = Eigen::Array<double, tile_size, 1>;
-    static constexpr int lanes = Doubles::size;
-    static constexpr int group = has_32_registers ? 8 : 4;
 
     Row kernel_row(const Tile& tile, Index i) const;
     Row centred_row(const Tile& tile, Index i) const;
-
-    /// A group of rows of a tile against one vector's worth of columns of X. Each entry is read
-    /// once, and serves both K(i, j) x_j and K(j, i) x_i. `next` is fetched from memory meanwhile.
-    static void rows_times(const double* rows, const double* next, Index count,
-                           const double* x_rows, const double* x_cols, double* y_rows,
-                           double* y_cols);
 
     /// K X. Within a tile's rows, X and the result are stored one vector's worth of columns at a
     /// time.

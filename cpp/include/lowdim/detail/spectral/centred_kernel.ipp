@@ -3,6 +3,7 @@
 
 #include "lowdim/detail/axes/rounding.hpp"
 #include "lowdim/detail/dense/krylov.hpp"
+#include "lowdim/detail/dense/mirrored_rows.hpp"
 #include "lowdim/detail/spectral/centred_kernel.hpp"
 
 namespace lowdim::detail {
@@ -80,31 +81,16 @@ LOWDIM_DEFINE CentredKernel::Row CentredKernel::centred_row(const Tile& tile, In
            offsets_[tile.rows.begin + i];
 }
 
-LOWDIM_DEFINE void CentredKernel::rows_times(const double* rows, const double* next, Index count,
-                                             const double* x_rows, const double* x_cols,
-                                             double* y_rows, double* y_cols) {
-    Doubles own[group], sums[group];
-    LOWDIM_UNROLL for (int r = 0; r < group; ++r) {
-        own[r] = Doubles::load(x_rows + r * lanes);
-        sums[r] = 0.0;
-    }
-    for (Index j = 0; j < count; ++j) {
-        prefetch(next + group * j);
-        const Doubles other = Doubles::load(x_cols + j * lanes);
-        Doubles mirrored = Doubles::load(y_cols + j * lanes);
-        LOWDIM_UNROLL for (int r = 0; r < group; ++r) {
-            const Doubles entry = rows[r * tile_size + j];
-            sums[r] = fma(entry, other, sums[r]);
-            mirrored = fma(entry, own[r], mirrored);
-        }
-        mirrored.store(y_cols + j * lanes);
-    }
-    LOWDIM_UNROLL for (int r = 0; r < group; ++r) {
-        (Doubles::load(y_rows + r * lanes) + sums[r]).store(y_rows + r * lanes);
-    }
+/// A group of a tile's rows. The one at `next` is fetched from memory meanwhile.
+inline void add_tile_rows(const double* rows, const double* next, Index count, VectorRows down,
+                          VectorRows across) {
+    add_mirrored_rows({rows, mirrored_group, count, tile_size}, down, across,
+                      [next](Index j) { return next + mirrored_group * j; });
 }
 
 LOWDIM_DEFINE Rows CentredKernel::times(const Rows& x, const Context& context) const {
+    constexpr int lanes = Doubles::size;
+    constexpr int group = mirrored_group;
     const Index width = round_up(x.cols(), lanes);
     const Index slab = tile_size * lanes;
     // Runs `copy(i, c, place, count)` for each vector's worth of each row.
@@ -138,9 +124,9 @@ LOWDIM_DEFINE Rows CentredKernel::times(const Rows& x, const Context& context) c
                     rows = squared.data();
                 }
                 for (Index at = 0; at < tile_size * width; at += slab)
-                    rows_times(rows, next, tile.cols.size(), x_rows + at + i * lanes, x_cols + at,
-                               y_rows + at + i * lanes,
-                               tile.is_diagonal() ? discarded : y_cols + at);
+                    add_tile_rows(rows, next, tile.cols.size(),
+                                  {x_rows + at + i * lanes, y_rows + at + i * lanes},
+                                  {x_cols + at, tile.is_diagonal() ? discarded : y_cols + at});
             }
         });
     Rows result(n_, x.cols());
