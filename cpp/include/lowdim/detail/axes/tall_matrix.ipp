@@ -190,13 +190,13 @@ LOWDIM_DEFINE Rows TallMatrix::narrow_gram_times(const Rows& b, const Context& c
     parallel_ranges<Buffer<double>>(
         context, rows(), grain, [&](Range group, Buffer<double>& buffer) {
             Rows& part = parts[group.begin / grain] = Rows::Zero(cols(), padded.cols());
-            const View<double> tile = buffer.shaped(height, cols());
+            const View<double> tile = shaped(height, buffer);
             for (Index top = group.begin; top < group.end; top += height) {
                 const Index count = std::min(height, group.end - top);
                 fill({top, top + count}, tile.row_range({0, count}));
-                std::fill(tile.row(count), tile.row(round_up(count, narrow_rows)), 0.0);
+                tile.row_range({count, round_up(count, narrow_rows)}).map().setZero();
                 for (Index i = 0; i < count; i += narrow_rows)
-                    add_narrow_gram(tile.row(i), padded, part,
+                    add_narrow_gram(tile.row_range({i, i + narrow_rows}), padded, part,
                                     memory_of({top + height + i, top + height + i + narrow_rows}));
             }
         });
