@@ -13,9 +13,6 @@ static void bind_summary(py::module_& m) {
         {LOWDIM_FIELD(form), LOWDIM_FIELD(rank), LOWDIM_FIELD(count), LOWDIM_FIELD(mean),
          LOWDIM_FIELD(squares), LOWDIM_FIELD(matrix), LOWDIM_FIELD(n_components),
          LOWDIM_FIELD(adapts), LOWDIM_FIELD(rounding), LOWDIM_FIELD(mean_remainder)});
-    const auto extended = [](const Self& summary, const Data& x, const Context& context) {
-        return with_rows(copy_of(summary, context), x, context);
-    };
     cls.def("with_rows", extended, "x"_a, "context"_a, WithoutGil());
     cls.def("merged", merged, "other"_a, "context"_a, WithoutGil());
     cls.def("settled", settled, "cols"_a, "context"_a, WithoutGil());

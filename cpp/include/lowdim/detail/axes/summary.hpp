@@ -22,8 +22,9 @@ Rows padded_factor(Rows factor, Index components);
 /// Throws unless the arrays of a summary, which may have been stored, fit together.
 void check_summary(const Summary& s, const Context& context);
 
-/// A plain copy of a large matrix would take longer than adding a batch to it.
-Summary copy_of(const Summary& s, const Context& context);
+/// `with_rows` for a summary that must stay as it is. Copying it first would take longer than
+/// adding a small batch.
+Summary extended(const Summary& s, const Data& x, const Context& context);
 
 /// Whether a summary in the scatter form has kept the digits of its leading components, and of the
 /// variance that they leave out. The other forms square nothing.

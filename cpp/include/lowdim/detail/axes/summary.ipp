@@ -10,13 +10,17 @@
 namespace lowdim {
 namespace detail {
 
-LOWDIM_DEFINE Rows as_factor(const Summary& summary, const Context& context) {
-    if (summary.form != SummaryForm::scatter) return summary.matrix;
-    const ColumnLengths lengths(summary.matrix.diagonal());
+inline Rows factor_of_scatter(const Rows& scatter, const Context& context) {
+    const ColumnLengths lengths(scatter.diagonal());
     const auto above_rounding = [](const Vector& values) {
         return (values.array() > arithmetic_error * values.sum()).count();
     };
-    return lengths.factor(symmetric_eigen(lengths.scaled(summary.matrix), above_rounding, context));
+    return lengths.factor(symmetric_eigen(lengths.scaled(scatter), above_rounding, context));
+}
+
+LOWDIM_DEFINE Rows as_factor(const Summary& summary, const Context& context) {
+    return summary.form == SummaryForm::scatter ? factor_of_scatter(summary.matrix, context)
+                                                : summary.matrix;
 }
 
 LOWDIM_DEFINE Rows padded_factor(Rows factor, Index components) {
@@ -47,67 +51,93 @@ inline Index tallest_factor(const Summary& summary) {
     return summary.form == SummaryForm::low_rank ? summary.rank : 2 * summary.mean.size();
 }
 
-/// Whether to try the scatter form for `rows` more. Checking it must cost less than their QR would.
-inline bool tries_scatter(const Summary& summary, Index rows) {
+/// Whether to try the scatter form for `rows` more than the `height` of the matrix. Checking it
+/// must cost less than their QR would.
+inline bool tries_scatter(const Summary& summary, Index height, Index rows) {
     const Index d = summary.mean.size();
     if (!summary.adapts) return summary.form == SummaryForm::scatter;
     const double needed = double(needed_values(summary.squares, summary.n_components));
     return d > narrowest_scatter &&
            needed * square(needed) / 3 <= 4 * double(rows) * square(double(d)) &&
-           (summary.form == SummaryForm::scatter ||
-            summary.matrix.rows() + rows >= tallest_factor(summary));
+           (summary.form == SummaryForm::scatter || height + rows >= tallest_factor(summary));
 }
 
-/// The summary with the rows that have the moments of `more`. `add_own(S)` adds their scatter to S,
-/// and `own_factor()` gives its factor.
+/// Adds the rows that have the moments of `more`. `add_own(S)` adds their scatter to S, and
+/// `own_factor()` gives its factor. The `earlier` matrix is the summary's own, which may be used
+/// up, or one that stands in for it and is only read.
 template <class AddOwn, class OwnFactor>
-Summary joined(Summary summary, const Summary& more, AddOwn&& add_own, OwnFactor&& own_factor,
-               const Context& context) {
+void join(Summary& summary, const Rows& earlier, const Summary& more, AddOwn&& add_own,
+          OwnFactor&& own_factor, const Context& context) {
     using enum SummaryForm;
     const Index d = summary.mean.size();
     const Vector between = join_moments(summary, more);
     summary.rounding = std::max(summary.rounding, more.rounding);
-    if (summary.form == moments) return summary;
-    if (tries_scatter(summary, more.count)) {
+    if (summary.form == moments) return;
+    if (tries_scatter(summary, earlier.rows(), more.count)) {
         require_memory(4 * 8 * square(double(d)), "The scatter matrix");
         const Index needed = needed_values(summary.squares, summary.n_components);
         // Rows only raise eigenvalues. If the old ones suffice, the old matrix will not be needed
         // again.
         const bool is_sure =
-            !summary.adapts || (summary.form == scatter &&
-                                resolves(summary.matrix, summary.squares.sum(), needed, context));
+            !summary.adapts ||
+            (summary.form == scatter && resolves(earlier, summary.squares.sum(), needed, context));
         Rows sum;
         if (summary.form == factor) {
             sum = zeros<Rows>(d, d);
-            add_squares(summary.matrix, sum, context);
-        } else if (is_sure) {
+            add_squares(earlier, sum, context);
+        } else if (is_sure && &earlier == &summary.matrix) {
             sum = std::move(summary.matrix);
         } else {
-            sum = copy_as<Rows>(summary.matrix, context);
+            sum = copy_as<Rows>(earlier, context);
         }
         add_own(sum);
         add_squares(between.transpose(), sum, context);
         if (is_sure || resolves(sum, sum.trace(), needed, context)) {
             summary.form = scatter;
             summary.matrix = std::move(sum);
-            return summary;
+            return;
         }
     }
     // The earlier rows were resolved on their own, so their factor has lost nothing that is needed.
-    Rows stacked =
-        summary.form == scatter ? as_factor(summary, context) : std::move(summary.matrix);
+    const Rows converted = summary.form == scatter ? factor_of_scatter(earlier, context) : Rows();
+    const Rows& top = summary.form == scatter ? converted : earlier;
     const Rows own = own_factor();
-    const Index before = stacked.rows();
-    require_memory(8 * double(before + own.rows() + 1) * double(d), "The summary");
-    stacked.conservativeResize(before + own.rows() + 1, d);
-    stacked.middleRows(before, own.rows()) = own;
+    require_memory(8 * double(top.rows() + own.rows() + 1) * double(d), "The summary");
+    auto stacked = uninitialized<Rows>(top.rows() + own.rows() + 1, d);
+    copy(top, stacked.topRows(top.rows()), context);
+    copy(own, stacked.middleRows(top.rows(), own.rows()), context);
     stacked.bottomRows(1) = between.transpose();
     if (summary.form == scatter) summary.form = factor;
-    summary.matrix = stacked.rows() <= tallest_factor(summary)
-                         ? std::move(stacked)
-                         : factor_of(stacked, Vector::Zero(d), summary.squares,
-                                     summary.form == factor ? d : summary.rank, context);
-    return summary;
+    summary.matrix = std::move(stacked);
+    if (summary.matrix.rows() > tallest_factor(summary))
+        summary.matrix = factor_of(summary.matrix, Vector::Zero(d), summary.squares,
+                                   summary.form == factor ? d : summary.rank, context);
+}
+
+/// The same for the rows of `x`.
+inline void add_rows(Summary& summary, const Rows& earlier, const Data& x, const Context& context) {
+    const Index d = x.cols();
+    require(summary.count == 0 || d == summary.mean.size(), "X has ", d, " features, but ",
+            summary.mean.size(), " are expected");
+    const Context phase = context.phase("summary");
+    const ColumnSummary columns = check_samples(x, phase);
+    const bool is_first = summary.count == 0;
+    if (is_first) {
+        summary = settled(std::move(summary), d, context);
+        summary.mean = columns.mean;
+        summary.squares = summary.mean_remainder = Vector::Zero(d);
+        summary.matrix = zeros<Rows>(summary.form == SummaryForm::scatter ? d : 0, d);
+    }
+    const Summary batch{.count = x.rows(),
+                        .mean = columns.mean,
+                        .squares = column_squares(x, columns.mean, phase),
+                        .rounding = x.rounding(),
+                        .mean_remainder = columns.mean_remainder};
+    const Index most = summary.form == SummaryForm::low_rank ? summary.rank : d;
+    join(
+        summary, is_first ? summary.matrix : earlier, batch,
+        [&](Rows& sum) { add_scatter(x, columns, sum, phase); },
+        [&] { return factor_of(x, columns.mean, columns.spread, most, phase); }, phase);
 }
 
 LOWDIM_DEFINE void check_summary(const Summary& s, const Context& context) {
@@ -124,11 +154,20 @@ LOWDIM_DEFINE void check_summary(const Summary& s, const Context& context) {
             "the summary is damaged: its arrays do not fit together, or are not finite");
 }
 
-LOWDIM_DEFINE Summary copy_of(const Summary& s, const Context& context) {
-    return {s.form,          s.rank,    s.count,
-            s.mean,          s.squares, copy_as<Rows>(s.matrix, context),
-            s.n_components,  s.adapts,  s.rounding,
-            s.mean_remainder};
+LOWDIM_DEFINE Summary extended(const Summary& s, const Data& x, const Context& context) {
+    check_summary(s, context);
+    Summary summary{.form = s.form,
+                    .rank = s.rank,
+                    .count = s.count,
+                    .mean = s.mean,
+                    .squares = s.squares,
+                    .matrix = Rows(0, s.mean.size()),
+                    .n_components = s.n_components,
+                    .adapts = s.adapts,
+                    .rounding = s.rounding,
+                    .mean_remainder = s.mean_remainder};
+    add_rows(summary, s.matrix, x, context);
+    return summary;
 }
 
 LOWDIM_DEFINE bool resolves(const Summary& summary, OptionalIndex n_components,
@@ -196,29 +235,9 @@ LOWDIM_DEFINE Summary summary_from_axes(Index count, const Vector& mean, const V
 }  // namespace detail
 
 LOWDIM_DEFINE Summary with_rows(Summary summary, const Data& x, const Context& context) {
-    using namespace detail;
-    using enum SummaryForm;
-    const Index d = x.cols();
-    check_summary(summary, context);
-    require(summary.count == 0 || d == summary.mean.size(), "X has ", d, " features, but ",
-            summary.mean.size(), " are expected");
-    const Context phase = context.phase("summary");
-    const ColumnSummary columns = check_samples(x, phase);
-    if (summary.count == 0) {
-        summary = settled(std::move(summary), d, context);
-        summary.mean = columns.mean;
-        summary.squares = summary.mean_remainder = Vector::Zero(d);
-        summary.matrix = zeros<Rows>(summary.form == scatter ? d : 0, d);
-    }
-    const Summary batch{.count = x.rows(),
-                        .mean = columns.mean,
-                        .squares = column_squares(x, columns.mean, phase),
-                        .rounding = x.rounding(),
-                        .mean_remainder = columns.mean_remainder};
-    const Index most = summary.form == low_rank ? summary.rank : d;
-    return joined(
-        std::move(summary), batch, [&](Rows& sum) { add_scatter(x, columns, sum, phase); },
-        [&] { return factor_of(x, columns.mean, columns.spread, most, phase); }, phase);
+    detail::check_summary(summary, context);
+    detail::add_rows(summary, summary.matrix, x, context);
+    return summary;
 }
 
 LOWDIM_DEFINE Summary merged(Summary a, const Summary& b, const Context& context) {
@@ -234,7 +253,8 @@ LOWDIM_DEFINE Summary merged(Summary a, const Summary& b, const Context& context
         else
             add_squares(b.matrix, sum, context);
     };
-    return joined(std::move(a), b, add_own, [&] { return as_factor(b, context); }, context);
+    join(a, a.matrix, b, add_own, [&] { return as_factor(b, context); }, context);
+    return a;
 }
 
 }  // namespace lowdim
