@@ -36,12 +36,10 @@ public:
             converged = converge(k_ + 1);
             grew = converged && (ritz_.values.head(k_) - before).maxCoeff() > drift(0);
         }
-        return {
-            {ritz_.values.head(k_) / scale_,
-             copy_as<Columns>(product(basis_.leftCols(used_), ritz_.vectors.leftCols(k_), context_),
-                              context_)},
-            steps_,
-            converged};
+        const Rows vectors = product(basis_.leftCols(used_), ritz_.vectors.leftCols(k_), context_);
+        return {{ritz_.values.head(k_) / scale_, copy_as<Columns>(vectors, context_)},
+                steps_,
+                converged};
     }
 
 private:
@@ -65,9 +63,10 @@ private:
             // The residual of the Ritz vector V y is Q B y, and B is zero but for its last block.
             const Rows residuals = product(coupling_, ritz_.vectors.bottomRows(block_), context_);
             double excess = 0;
-            for (Index i = 0; i < wanted; ++i)
-                excess =
-                    std::max(excess, residuals.col(i).norm() / std::max(allowed_residual(i), tiny));
+            for (Index i = 0; i < wanted; ++i) {
+                const double allowed = std::max(allowed_residual(i), tiny);
+                excess = std::max(excess, residuals.col(i).norm() / allowed);
+            }
             if (excess <= 1) return true;
             schedule.record(steps_, cost_, excess);
             if (cost_ > options_.max_cost || (full && ++restarts_ > options_.max_restarts))

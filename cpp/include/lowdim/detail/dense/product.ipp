@@ -77,7 +77,7 @@ LOWDIM_DEFINE void copy(ConstView from, View<double> to, const Context& context)
         return copy(from.transposed(), to.transposed(), context);
     // Tiles, since a matrix that is turned may have few rows.
     constexpr Index width = 1024;
-    constexpr Index moving_cost = 8;
+    constexpr Index moving_cost = 8;  // per value, which may miss the cache twice
     const Index height = round_up(grain_for(moving_cost * std::min(width, to.cols)), Doubles::size);
     const Index across = ceil_div(to.cols, width);
     parallel_for(context, ceil_div(to.rows, height) * across, [&](Index t) {

@@ -55,7 +55,8 @@ private:
         Id* const is_used = is_used_.data();
         Id* used = used_.data() + count_;
         for (std::size_t c = 0; c < columns.size(); ++c) {
-            const Id column = *used = columns[c];
+            const Id column = columns[c];
+            *used = column;
             totals[column] += weight * terms[c];
             used += !std::exchange(is_used[column], true);
         }

@@ -94,7 +94,7 @@ private:
             room += part_.graph.entries(part_.vertex(v));
         }
         Id* const across = across_.reserve(room);
-        parallel_ranges(context_, std::ssize(members_), lists_per_task / 4, [&](Range some) {
+        parallel_ranges(context_, std::ssize(members_), problems_per_task, [&](Range some) {
             for (const Id v : std::span(members_).subspan(some.begin, some.size())) {
                 Index last = links_[v].first;
                 for (const Id u : part_.graph.columns(part_.vertex(v))) {
@@ -115,8 +115,10 @@ private:
         ++search_;
         queue_.clear();
         reached_.clear();
-        for (const Id v : members_)
-            if (links_[v].mate < 0) queue_.push_back(links_[v].origin = v);
+        for (const Id v : members_) {
+            links_[v].origin = v;
+            if (links_[v].mate < 0) queue_.push_back(v);
+        }
         bool grew = false;
         for (std::size_t head = 0; head < queue_.size(); ++head) {
             const Id v = queue_[head];
@@ -140,7 +142,8 @@ private:
 
     void flip_path_to(Id u) {
         while (u >= 0) {
-            const Id v = links_[u].mate = links_[u].origin;
+            const Id v = links_[u].origin;
+            links_[u].mate = v;
             u = std::exchange(links_[v].mate, u);
         }
     }

@@ -2,8 +2,6 @@
 // their rows (supernodes) and so can be stored and multiplied as dense blocks.
 #pragma once
 
-#include <ranges>
-
 #include "lowdim/detail/dense/cholesky.hpp"
 #include "lowdim/detail/sparse/ordering.hpp"
 
@@ -71,7 +69,8 @@ inline std::vector<Supernode> find_supernodes(SparseView a, const Dissection& d,
     std::vector<Supernode> nodes;
     std::vector<std::vector<Id>> below;
     PerThread<std::vector<char>> marks;
-    for (const std::vector<Dissection::Part>& parts : std::views::reverse(d.depths)) {
+    for (Index depth = std::ssize(d.depths) - 1; depth >= 0; --depth) {
+        const std::vector<Dissection::Part>& parts = d.depths[depth];
         std::vector<std::vector<Id>> later(parts.size());
         marks.run(context, std::ssize(parts), [&](Index p, std::vector<char>& seen) {
             const Range sides = parts[p].sides;
@@ -119,9 +118,8 @@ inline FactorStructure analyze_pattern(SparseView a, const Context& context) {
         s.levels[height[i]].push_back(i);
         for (Index first = width, last = width; first < count; first = last) {
             const Id target = owner[node.rows[first]];
-            last = std::lower_bound(node.rows.begin() + first, node.rows.end(),
-                                    s.nodes[target].cols.end) -
-                   node.rows.begin();
+            const Index end = s.nodes[target].cols.end;
+            last = std::ranges::lower_bound(node.rows, end) - node.rows.begin();
             s.nodes[target].sources.push_back({i, {first, last}});
             s.nodes[target].source_values += (last - first) * width;
             height[target] = std::max(height[target], height[i] + 1);
