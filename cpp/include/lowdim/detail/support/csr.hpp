@@ -147,7 +147,7 @@ template <class T = double>
 FixedCsr<T> transpose(std::type_identity_t<CsrView<T>> a, const Context& context) {
     // Each band of rows counts its entries per column, and then knows where to write them.
     // A counter is cheap beside the scattered write of an entry.
-    constexpr Index entries_per_counter = 1;
+    constexpr Index entries_per_counter = 3;
     const Index height = band_height(a, entries_per_counter);
     auto next = uninitialized<Matrix<Index>>(ceil_div(a.rows, height), a.cols);
     parallel_ranges(context, a.rows, height, [&](Range rows) {
