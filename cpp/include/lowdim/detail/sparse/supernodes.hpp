@@ -52,7 +52,7 @@ inline std::vector<Id> later_rows(SparseView a, const Dissection& d, Range own,
     for (Index j = own.begin; j < own.end; ++j) {
         if (j + 1 < own.end) prefetch_columns(a, d.order[j + 1]);
         for (const Id u : a.columns(d.order[j]))
-            if (const Id i = d.place[u]; (i >= own.end) & !seen[i]) {
+            if (const Id i = d.place[u]; i >= own.end && !seen[i]) {
                 seen[i] = true;
                 rows.push_back(i);
             }

@@ -36,7 +36,7 @@ inline bool has_ascending_columns(SparseView a) {
     for (Index i = 0; i < a.rows; ++i) {
         const std::span<const Id> row = a.columns(i);
         if (row.empty()) continue;
-        Id falls = (row.front() < 0) | (row.back() >= a.cols);
+        Id falls = row.front() < 0 || row.back() >= a.cols;
         for (std::size_t e = 1; e < row.size(); ++e) falls |= row[e] <= row[e - 1];
         if (falls) return false;
     }
