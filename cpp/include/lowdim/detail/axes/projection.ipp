@@ -19,15 +19,19 @@ Matrix<T> project(const Data& x, const Vector& mean, const Rows& weights, const 
     }
     auto result = uninitialized<Matrix<T>>(x.rows(), weights.cols());
     if (weights.cols() == 0) return result;
-    const std::vector<Range> runs = nonzero_runs(weights.cwiseAbs().rowwise().maxCoeff());
-    Index depth = 0;
-    for (const Range run : runs) depth += run.size();
-    auto used = uninitialized<Matrix<Working>>(depth, weights.cols());
-    for (Index next = 0; const Range run : runs) {
-        used.middleRows(next, run.size()) =
-            weights.middleRows(run.begin, run.size()).cast<Working>();
-        next += run.size();
-    }
+    const Index grain = grain_for(2 * weights.cols());
+    Vector largest(weights.rows());
+    parallel_ranges(context, weights.rows(), grain, [&](Range rows) {
+        for (Index j = rows.begin; j < rows.end; ++j)
+            largest[j] = weights.row(j).cwiseAbs().maxCoeff();
+    });
+    const std::vector<Range> runs = nonzero_runs(largest);
+    const std::vector<Index> weighted = indices_in(runs);
+    auto used = uninitialized<Matrix<Working>>(std::ssize(weighted), weights.cols());
+    parallel_ranges(context, used.rows(), grain, [&](Range rows) {
+        for (Index j = rows.begin; j < rows.end; ++j)
+            used.row(j) = weights.row(weighted[j]).cast<Working>();
+    });
     const PackedFactor<Working> factor(used);
     // A tile stays in the second-level cache, unless it would be too short to repay reading W.
     constexpr Index tile_values = 30'000;
