@@ -50,9 +50,7 @@ inline Rows factor_of(const Data& x, const Vector& shift, const Vector& weights,
                    ? Columns(m.times(axes.vectors, context))
                    : Columns(axes.vectors * axes.values.head(rank).cwiseSqrt().asDiagonal());
     }
-    Rows factor = zeros<Rows>(kept.cols(), x.cols());
-    for (Index r = 0; r < kept.cols(); ++r) factor.row(r)(m.kept_columns()) = kept.col(r);
-    return factor;
+    return as_whole_rows(kept, m.kept_columns(), x.cols(), context);
 }
 
 inline void add_squares(ConstView factor, Rows& scatter, const Context& context) {

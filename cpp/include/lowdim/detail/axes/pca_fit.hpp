@@ -63,16 +63,8 @@ struct FoundAxes {
 /// The axes whose `vectors` are over the `kept` of `cols` columns.
 inline FoundAxes in_all_columns(const PrincipalAxes& axes, const std::vector<Index>& kept,
                                 Index cols, const Context& context) {
-    const Index found = axes.vectors.cols();
-    FoundAxes result{axes.values.head(found), uninitialized<Rows>(found, cols), axes.total};
-    parallel_ranges(context, found, grain_for(2 * cols), [&](Range some) {
-        for (Index c = some.begin; c < some.end; ++c) {
-            result.directions.row(c).setZero();
-            for (Index j = 0; j < std::ssize(kept); ++j)
-                result.directions(c, kept[j]) = axes.vectors(j, c);
-        }
-    });
-    return result;
+    return {axes.values.head(axes.vectors.cols()), as_whole_rows(axes.vectors, kept, cols, context),
+            axes.total};
 }
 
 /// Sets the values that are mere rounding to zero, and moves them behind the others.

@@ -80,9 +80,9 @@ private:
 
     PcaModel fit_by_factor(const PcaOptions& options) const {
         const Rows kept = graded_factor(m_, passes_over(m_, kept_rounding()), context_);
-        Rows factor = zeros<Rows>(kept.rows(), x_.cols());
-        for (Index r = 0; r < kept.rows(); ++r) factor.row(r)(m_.kept_columns()) = kept.row(r);
-        factor = padded_factor(std::move(factor), options.n_components.value_or(0));
+        const Rows factor =
+            padded_factor(as_whole_rows(kept.transpose(), m_.kept_columns(), x_.cols(), context_),
+                          options.n_components.value_or(0));
         const Data rows = factor;
         return PcaRoutes(rows, Vector::Zero(x_.cols()), moments_, context_, total_)
             .fit_rows(options);

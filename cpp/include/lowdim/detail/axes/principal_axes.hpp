@@ -14,6 +14,11 @@ struct PrincipalAxes : Eigenpairs {
     double total = 0;
 };
 
+/// A row for each of the `vectors`, which are over the `kept` of `cols` columns, with zeros
+/// between.
+Rows as_whole_rows(ConstView vectors, const std::vector<Index>& kept, Index cols,
+                   const Context& context);
+
 /// Given all the eigenvalues and their total, says how many of the leading axes to find.
 using AxisCount = std::function<Index(const Vector& values, double total)>;
 

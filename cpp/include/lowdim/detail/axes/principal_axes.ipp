@@ -16,6 +16,18 @@ LOWDIM_DEFINE RowPasses passes_over(const TallMatrix& m, RoundingLevel rounding)
             std::move(rounding)};
 }
 
+LOWDIM_DEFINE Rows as_whole_rows(ConstView vectors, const std::vector<Index>& kept, Index cols,
+                                 const Context& context) {
+    auto rows = uninitialized<Rows>(vectors.cols, cols);
+    parallel_ranges(context, vectors.cols, grain_for(2 * cols), [&](Range some) {
+        for (Index c = some.begin; c < some.end; ++c) {
+            rows.row(c).setZero();
+            for (Index j = 0; j < std::ssize(kept); ++j) rows(c, kept[j]) = vectors(j, c);
+        }
+    });
+    return rows;
+}
+
 LOWDIM_DEFINE Index trusted_count(const Vector& values, double share) {
     return values[0] > 0 ? (values.array() >= share * values[0]).count() : values.size();
 }

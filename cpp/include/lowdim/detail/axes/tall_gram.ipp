@@ -19,8 +19,7 @@ Columns TallMatrix::gram(const Context& context) const {
     Index depth = std::max(shortest_slab, least_slab_values / n);
     if (n <= cached_result) depth = std::min(depth, ceil_div(rows(), wanted_slabs));
     depth = round_up(depth, block_depth);
-    auto gram = uninitialized<Columns>(n, n);
-    gram.setZero();
+    auto gram = zeros<Columns>(n, n);
     // A thread's own result must stay in its cache, and there must be slabs enough to share
     // out.
     constexpr Index widest_own_result = 1024;

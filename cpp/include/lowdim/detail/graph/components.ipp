@@ -31,7 +31,6 @@ public:
           metric_(metric),
           count_(parts.count),
           ranks_(parts.labels),
-          starts_(count_ + 1, 0),
           links_(count_ * count_, {infinity, 0, 0}) {
         rank_by_size();
         // A smaller component is measured row by row in less time than its index would take.
@@ -57,8 +56,7 @@ private:
         std::ranges::stable_sort(order, {}, [&](Id part) { return -sizes[part]; });
         const std::vector<Id> rank_of = inverse_order(order);
         for (Id& label : ranks_) label = rank_of[label];
-        for (Index rank = 0; rank < count_; ++rank)
-            starts_[rank + 1] = starts_[rank] + sizes[order[rank]];
+        starts_ = starts_of(count_, [&](Index rank) { return sizes[order[rank]]; });
         rows_.resize(ranks_.size());
         std::vector<Index> next = starts_;
         for (Index i = 0; i < std::ssize(ranks_); ++i) rows_[next[ranks_[i]]++] = i;

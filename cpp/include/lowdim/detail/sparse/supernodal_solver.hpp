@@ -99,8 +99,8 @@ private:
                 gather(node, 0, 1, x + node.cols.begin * lanes);
                 finish(node);
             });
-        std::vector<Index> starts = {0};
-        for (const Id i : level) starts.push_back(starts.back() + parts_of(s_.nodes[i]));
+        const std::vector<Index> starts =
+            starts_of(std::ssize(level), [&](Index i) { return parts_of(s_.nodes[level[i]]); });
         Rows sums(starts.back(), cholesky_panel * lanes);
         parallel_for(context, starts.back(), [&](Index t) {
             const Index i = std::ranges::upper_bound(starts, t) - starts.begin() - 1;

@@ -107,7 +107,7 @@ LOWDIM_DEFINE Rows CentredKernel::times(const Rows& x, const Context& context) c
     Vector packed(tiles_.padded_size() * width);
     packed.tail(tile_size * width).setZero();
     for_each_place([&](Index i, Index c, Index place, Index count) {
-        for (Index l = 0; l < lanes; ++l) packed[place + l] = l < count ? x(i, c + l) : 0;
+        Doubles::load_first(&x(i, c), count).store(&packed[place]);
     });
     const Vector sums =
         tiles_.sweep(width, context, [&](const Tile& tile, double* y_rows, double* y_cols) {
