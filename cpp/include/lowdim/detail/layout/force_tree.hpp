@@ -33,6 +33,13 @@ public:
             cells_[i].mass = float(node.end - node.begin);
             cells_[i].second = tree_.is_leaf(Index(i)) ? 0 : tree_.second_child(Index(i));
         }
+        constexpr Index branch_points = points_per_task / 4;
+        for (Id node = 0; node < std::ssize(cells_);) {
+            const SplitTree::Node& own = tree_.nodes()[node];
+            const bool is_branch = own.end - own.begin <= branch_points;
+            (is_branch ? branches_ : trunk_).push_back(node);
+            node = is_branch ? own.next : node + 1;
+        }
     }
 
     const std::vector<Id>& order() const { return tree_.order(); }
@@ -51,22 +58,16 @@ public:
     void refit(View<const float> points, double angle, const Context& context) {
         const float opening =
             angle > 0 ? float(1 / square(angle)) : std::numeric_limits<float>::max();
-        parallel_ranges(context, leaf_count(), lists_per_task / 2, [&](Range part) {
-            for (Index leaf = part.begin; leaf < part.end; ++leaf) fit_leaf(leaf, points, opening);
-        });
-        for (Index node = std::ssize(cells_) - 1; node >= 0; --node) {
-            if (tree_.is_leaf(node)) continue;
-            const Index a = node + 1;
-            const Index b = tree_.second_child(node);
-            for (int c = 0; c < Dims; ++c) {
-                boxes_[node].low[c] = std::min(boxes_[a].low[c], boxes_[b].low[c]);
-                boxes_[node].high[c] = std::max(boxes_[a].high[c], boxes_[b].high[c]);
-                cells_[node].centre[c] =
-                    cells_[a].centre[c] + (cells_[b].centre[c] - cells_[a].centre[c]) *
-                                              (cells_[b].mass / cells_[node].mass);
+        // Children follow their parents, so going backwards fits them first.
+        parallel_for(context, std::ssize(branches_), [&](Index b) {
+            for (Id node = tree_.nodes()[branches_[b]].next - 1; node >= branches_[b]; --node) {
+                if (tree_.is_leaf(node))
+                    fit_leaf(node, points, opening);
+                else
+                    fit_parent(node, opening);
             }
-            set_reach(node, opening);
-        }
+        });
+        for (auto node = trunk_.rbegin(); node != trunk_.rend(); ++node) fit_parent(*node, opening);
     }
 
     /// The sums for a leaf's points. Each `kernel` includes the point's own q = 1.
@@ -108,8 +109,21 @@ private:
         cells_[node].reach = side * side * opening - square(flat_radius);
     }
 
-    void fit_leaf(Index leaf, View<const float> points, float opening) {
-        const Id node = tree_.leaves()[leaf];
+    void fit_parent(Id node, float opening) {
+        const Id a = node + 1;
+        const Id b = cells_[node].second;
+        const float share = cells_[b].mass / cells_[node].mass;
+        for (int c = 0; c < Dims; ++c) {
+            boxes_[node].low[c] = std::min(boxes_[a].low[c], boxes_[b].low[c]);
+            boxes_[node].high[c] = std::max(boxes_[a].high[c], boxes_[b].high[c]);
+            cells_[node].centre[c] =
+                cells_[a].centre[c] + (cells_[b].centre[c] - cells_[a].centre[c]) * share;
+        }
+        set_reach(node, opening);
+    }
+
+    void fit_leaf(Id node, View<const float> points, float opening) {
+        const Index leaf = tree_.nodes()[node].begin / leaf_size;
         const Index count = leaf_points(leaf);
         for (Index i = 0; i < leaf_size; ++i) {
             const float* const point = points.row(order()[leaf * leaf_size + (i < count ? i : 0)]);
@@ -217,6 +231,7 @@ private:
     std::vector<Cell> cells_;
     std::vector<Box> boxes_;
     std::vector<Leaf> leaves_;
+    std::vector<Id> branches_, trunk_;  // the roots of the subtrees that make tasks, and all above
 };
 
 }  // namespace lowdim::detail

@@ -15,6 +15,7 @@ public:
           p_(std::move(p)),
           angle_(angle),
           order_(identity_order(n_)),
+          place_(order_),
           tree_(n_),
           local_(Points::Zero(n_, point_stride<Dims>)),
           repulsion_(tree_.leaf_count()) {
@@ -54,9 +55,10 @@ public:
                 }
             }
         });
-        parallel_ranges(context, n_, 4 * points_per_task, [&](Range rows) {
+        // Each task writes a run of its own, so that no two share a cache line.
+        parallel_ranges(context, n_, points_per_task, [&](Range rows) {
             for (Index i = rows.begin; i < rows.end; ++i)
-                out.row(order_[i]).template head<Dims>() = forces_.row(i).template head<Dims>();
+                out.row(i).template head<Dims>() = forces_.row(place_[i]).template head<Dims>();
         });
     }
 
@@ -89,7 +91,7 @@ private:
     static constexpr float dof = float(degrees_of_freedom(Dims));
 
     void load(const Points& y, const Context& context) {
-        parallel_ranges(context, n_, 2 * points_per_task, [&](Range rows) {
+        parallel_ranges(context, n_, points_per_task, [&](Range rows) {
             for (Index i = rows.begin; i < rows.end; ++i)
                 local_.row(i).template head<Dims>() = y.row(order_[i]).template head<Dims>();
         });
@@ -124,6 +126,7 @@ private:
             std::vector<Id> composed(n_);
             for (Index i = 0; i < n_; ++i) composed[i] = order_[tree_.order()[i]];
             order_ = std::move(composed);
+            place_ = inverse_order(order_);
             tree_ = ForceTree<Dims>(n_);
             load(y, context);
         }
@@ -187,7 +190,8 @@ private:
     Affinities p_;
     double angle_;
     double entropy_ = 0;
-    std::vector<Id> order_, tree_place_;  // local number to row of y, and to position in the tree
+    std::vector<Id> order_, place_;  // local number to row of y, and back
+    std::vector<Id> tree_place_;     // local number to position in the tree
     ForceTree<Dims> tree_;
     Points local_, forces_;
     std::vector<Sums> repulsion_;
