@@ -34,15 +34,7 @@ public:
     IsotonicFit(const SymmetricTiles& delta, const SymmetricTiles* weights, Ties ties,
                 const Context& context)
         : ties_(ties) {
-        const Index n = delta.size();
-        // A bucket stays in the second-level cache.
-        constexpr Index pairs_per_bucket = 16384;
-        std::vector<double> borders(n * n / 2 / pairs_per_bucket);
-        Random random;
-        for (double& border : borders)
-            border =
-                delta(Index(random.uniform() * double(n)), Index(random.uniform() * double(n)));
-        std::ranges::sort(borders);
+        const std::vector<double> borders = bucket_borders(delta);
         deal(delta, weights, borders, context);
         std::erase_if(buckets_, [](const Bucket& bucket) { return bucket.pairs.empty(); });
         parallel_for(context, std::ssize(buckets_), [&](Index b) {
@@ -141,6 +133,26 @@ private:
         std::vector<Pool> values;
         std::vector<std::pair<double, Pair>> tied;
     };
+
+    /// Quantiles of a sample of the dissimilarities.
+    static std::vector<double> bucket_borders(const SymmetricTiles& delta) {
+        // A bucket stays in the second-level cache, and a thousand rows have tasks for 64 threads.
+        constexpr Index pairs_per_bucket = 7680;
+        // With one draw each, the largest bucket would be five times the mean.
+        constexpr Index draws_per_bucket = 32;
+        const Index n = delta.size();
+        std::vector<double> borders(n * n / 2 / pairs_per_bucket);
+        std::vector<double> sample((borders.size() + 1) * draws_per_bucket);
+        Random random;
+        for (double& value : sample) {
+            const Index row = Index(random.uniform() * double(n));
+            value = delta(row, Index(random.uniform() * double(n)));
+        }
+        std::ranges::sort(sample);
+        for (Index b = 0; b < std::ssize(borders); ++b)
+            borders[b] = sample[(b + 1) * draws_per_bucket];
+        return borders;
+    }
 
     /// Fills the buckets in the order of the rows. Bands of rows count their pairs first, and then
     /// know where to write them.
