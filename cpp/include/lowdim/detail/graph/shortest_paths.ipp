@@ -53,9 +53,10 @@ inline void fill_by_search(SymmetricTiles& d, SparseView graph, bool dijkstra,
     const Index n = graph.rows;
     const Index wave_size = std::clamp(round_up(n / waves, tile_size), smallest_wave, largest_wave);
     PerThread<LabelSweep> searches;
-    // The last tiles' padding is never written below.
-    parallel_for(context, d.side(), [&](Index col) {
-        std::fill_n(d.tile(d.side() - 1, col).values, SymmetricTiles::area, 0.0);
+    // The last tiles' padding is never written below. The others are touched, since all the tasks
+    // of a wave would otherwise wait for the same huge pages.
+    d.for_each(context, [n](const Tile& tile) {
+        std::fill_n(tile.values, tile.rows.end == n ? SymmetricTiles::area : 1, 0.0);
     });
     for (Index known = 0; known < n; known += wave_size) {
         const Context step = context.at(1 - square(1 - double(known) / double(n)));
