@@ -79,7 +79,7 @@ public:
     Vector sweep(Index width, const Context& context, Task&& task) const {
         // Each band costs a copy of the results, and each pair of bands gives a task.
         constexpr Index rows_per_band = 1024;
-        constexpr Index fewest_bands = 8;
+        constexpr Index fewest_bands = 12;  // tasks for 64 threads
         constexpr Index most_bands = 48;
         const Index band =
             ceil_div(side(), std::clamp<Index>(n_ / rows_per_band, fewest_bands, most_bands));
