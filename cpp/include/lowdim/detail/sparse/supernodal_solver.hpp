@@ -42,6 +42,7 @@ private:
 
     /// It waits for the memory, so it fetches the factor this far ahead.
     static constexpr Index values_ahead = 256;
+    static constexpr Index values_per_line = 8;
 
     /// And this many cache lines of a source, before it turns to that.
     static constexpr int first_lines = 16;
@@ -174,11 +175,22 @@ private:
         const auto finish = [&](const Supernode& node) {
             const View<double> l = block(node);
             double* const own = x + node.cols.begin * lanes;
-            for (Index r = l.cols - 1; r >= 0; --r) {
-                double* const unknown = own + r * lanes;
-                (Doubles::load(unknown) * (1 / l(r, r))).store(unknown);
-                subtract_rows<1>(l.block({r, r + 1}, {0, r}), [&](int) { return unknown; }, own);
-            }
+            // The groups go from the last row up, against the direction that is fetched ahead.
+            in_groups({0, l.cols}, [&](Index from_end, auto count) {
+                const Index first = l.cols - from_end - count;
+                double* const unknowns = own + first * lanes;
+                for (Index r = std::max<Index>(first - group, 0); r < first; ++r)
+                    for (Index c = 0; c <= r; c += values_per_line) prefetch(l.row(r) + c);
+                for (Index r = first + count - 1; r >= first; --r) {
+                    double* const unknown = own + r * lanes;
+                    (Doubles::load(unknown) * (1 / l(r, r))).store(unknown);
+                    subtract_rows<1>(
+                        l.block({r, r + 1}, {first, r}), [&](int) { return unknown; }, unknowns);
+                }
+                subtract_rows<count>(
+                    l.block({first, first + count}, {0, first}),
+                    [&](int r) { return unknowns + r * lanes; }, own);
+            });
         };
         solve_level(level, x, context, parts_of, gather, finish);
     }
