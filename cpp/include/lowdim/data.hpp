@@ -149,7 +149,7 @@ public:
     }
 
     /// The values with an owner: a copy in their own type, unless they have one already.
-    Data copy() const;
+    Data copy(const Context& context = {.threads = 1}) const;
 
     /// Calls `visitor` with the `View` or the `SparseView` that holds the values.
     template <class Visitor>

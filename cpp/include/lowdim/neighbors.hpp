@@ -31,7 +31,7 @@ public:
     explicit NeighborIndex(const Data& rows, Metric metric = {});
     NeighborIndex() : NeighborIndex(Data()) {}
     /// `built`, over another copy of the same rows.
-    NeighborIndex(const NeighborIndex& built, const Data& same_rows);
+    NeighborIndex(const NeighborIndex& built, const Data& same_rows, const Context& context = {});
 
     const Data& rows() const { return rows_; }
     const Metric& metric() const { return metric_; }

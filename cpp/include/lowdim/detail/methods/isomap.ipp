@@ -165,7 +165,7 @@ LOWDIM_DEFINE IsomapModel isomap(const Data& x, const IsomapOptions& options,
     else
         scale_all_geodesics(model, context);
     // The rows are copied last, when the fit's own memory is free again.
-    model.index = NeighborIndex(model.index, x);
+    model.index = NeighborIndex(model.index, x, context);
     return model;
 }
 

@@ -54,7 +54,7 @@ inline KernelPcaModel exact_kernel_pca(const Data& x, const KernelPcaOptions& op
     KernelPcaModel model;
     adopt_exact(model, std::move(spectrum), context);
     model.kernel = options.kernel.for_width(x.cols());
-    if (options.kernel.kind != KernelKind::precomputed) model.training = x.copy();
+    if (options.kernel.kind != KernelKind::precomputed) model.training = x.copy(context);
     if (options.fit_inverse_transform)
         fit_pre_image(model, model.embedding, options.alpha, context);
     return model;

@@ -128,7 +128,7 @@ LOWDIM_DEFINE LleModel lle(const Data& x, const LleOptions& options, const Conte
                              " connected components. Each was embedded alone, so their relative "
                              "positions mean nothing; more neighbors may join them."));
     }
-    model.index = NeighborIndex(index, x);
+    model.index = NeighborIndex(index, x, context);
     return model;
 }
 

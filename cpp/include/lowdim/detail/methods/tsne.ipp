@@ -154,7 +154,7 @@ LOWDIM_DEFINE TsneModel tsne(const Data& x, const TsneOptions& options, const Co
     require(y.allFinite() && std::isfinite(model.kl_divergence),
             "the map diverged; lower learning_rate or the exaggeration");
     model.embedding = y.cast<double>();
-    model.index = NeighborIndex(model.index, x);
+    model.index = NeighborIndex(model.index, x, context);
     return model;
 }
 

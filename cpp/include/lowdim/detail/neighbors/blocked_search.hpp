@@ -23,7 +23,7 @@ inline TrainingBlocks training_blocks(const Data& x, const Context& context) {
     const double reach = summarize_columns(x, context).magnitude_about(centre);
     const double scale = headroom * normalizing_scale(std::max(reach, smallest_difference));
     std::optional<Data> rows;
-    if (!x.has_contiguous_rows()) rows = x.kept_by(nullptr).copy();
+    if (!x.has_contiguous_rows()) rows = x.kept_by(nullptr).copy(context);
     return {centre, scale, PointBlocks(rows ? *rows : x, centre, scale, context), rows};
 }
 

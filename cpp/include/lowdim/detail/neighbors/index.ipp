@@ -66,8 +66,9 @@ LOWDIM_DEFINE NeighborIndex::NeighborIndex(const Data& rows, Metric metric)
       metric_(std::move(metric)),
       parts_(std::make_shared<detail::IndexParts>()) {}
 
-LOWDIM_DEFINE NeighborIndex::NeighborIndex(const NeighborIndex& built, const Data& same_rows)
-    : rows_(same_rows.copy()), metric_(built.metric_), parts_(built.parts_) {
+LOWDIM_DEFINE NeighborIndex::NeighborIndex(const NeighborIndex& built, const Data& same_rows,
+                                           const Context& context)
+    : rows_(same_rows.copy(context)), metric_(built.metric_), parts_(built.parts_) {
     detail::require(rows_.rows() == built.rows_.rows() && rows_.cols() == built.rows_.cols(),
                     "an index can only be moved to a copy of its own rows");
 }

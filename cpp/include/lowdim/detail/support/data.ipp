@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lowdim/data.hpp"
+#include "lowdim/detail/support/parallel.hpp"
 #include "lowdim/detail/support/transpose.hpp"
 
 namespace lowdim {
@@ -105,19 +106,24 @@ inline void require_memory_for_copy(double bytes) {
 }
 
 template <class E>
-Data copy_of(View<const E> source) {
+Data copy_of(View<const E> source, const Context& context) {
     require_memory_for_copy(sizeof(E) * double(source.rows) * double(source.cols));
     const auto values = std::make_shared<Buffer<E>>();
     const View<E> own = values->shaped(source.rows, source.cols);
-    for (Index i = 0; i < own.rows; ++i)
-        if (source.col_stride == 1)
-            std::copy_n(source.row(i), own.cols, own.row(i));
-        else
-            for (Index j = 0; j < own.cols; ++j) own.row(i)[j] = source(i, j);
+    // A huge page for each task, where the rows are that many.
+    constexpr Index bytes_per_task = 1 << 21;
+    const Index grain = ceil_div(bytes_per_task, Index(sizeof(E)) * std::max<Index>(own.cols, 1));
+    parallel_ranges(context, own.rows, grain, [&](Range rows) {
+        for (Index i = rows.begin; i < rows.end; ++i)
+            if (source.col_stride == 1)
+                std::copy_n(source.row(i), own.cols, own.row(i));
+            else
+                for (Index j = 0; j < own.cols; ++j) own.row(i)[j] = source(i, j);
+    });
     return Data(own).kept_by(values);
 }
 
-inline Data copy_of(SparseView source) {
+inline Data copy_of(SparseView source, const Context&) {
     require_memory_for_copy(Sparse::entry_bytes * double(source.entries()));
     Sparse own{source.cols};
     own.reserve(source.entries());
@@ -127,10 +133,10 @@ inline Data copy_of(SparseView source) {
 
 }  // namespace detail
 
-LOWDIM_DEFINE Data Data::copy() const {
+LOWDIM_DEFINE Data Data::copy(const Context& context) const {
     using namespace detail;
     if (owner_) return *this;
-    return visit([](auto source) { return copy_of(source); }).with_rounding(rounding_);
+    return visit([&](auto source) { return copy_of(source, context); }).with_rounding(rounding_);
 }
 
 LOWDIM_DEFINE Data Data::select_rows(std::span<const Index> chosen) const {
