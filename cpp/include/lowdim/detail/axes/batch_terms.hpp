@@ -2,20 +2,13 @@
 #pragma once
 
 #include "lowdim/detail/axes/principal_axes.hpp"
+#include "lowdim/detail/sparse/centred.hpp"
 
 namespace lowdim::detail {
 
 inline Vector column_squares(const Data& x, const Vector& mean, const Context& context) {
+    if (x.sparse()) return column_squares(*x.sparse(), mean, context);
     const Index d = x.cols();
-    if (const SparseView* s = x.sparse()) {
-        Vector squares = Vector::Zero(d);
-        Vector absent = Vector::Constant(d, double(x.rows()));
-        for (Index e = 0; e < s->entries(); ++e) {
-            squares[s->indices[e]] += square(s->values[e] - mean[s->indices[e]]);
-            --absent[s->indices[e]];
-        }
-        return squares + absent.cwiseProduct(mean.cwiseAbs2());
-    }
     const Index grain = std::max(grain_for(d), ceil_div(x.rows(), most_partial_results));
     Rows parts = zeros<Rows>(ceil_div(x.rows(), grain), d);
     parallel_ranges(context, x.rows(), grain, [&](Range rows) {

@@ -6,6 +6,22 @@
 
 namespace lowdim::detail {
 
+/// Each column's sum of squares about its entry of `centre`.
+inline Vector column_squares(SparseView x, const Vector& centre, const Context& context) {
+    // Per column: the squares of the stored entries, and their number.
+    const Index height = band_height(x);
+    std::vector<Rows> parts(ceil_div(x.rows, height));
+    parallel_ranges(context, x.rows, height, [&](Range rows) {
+        Rows& sums = parts[rows.begin / height] = Rows::Zero(x.cols, 2);
+        for (Index e = x.starts[rows.begin]; e < x.starts[rows.end]; ++e) {
+            sums(x.indices[e], 0) += square(x.values[e] - centre[x.indices[e]]);
+            ++sums(x.indices[e], 1);
+        }
+    });
+    const Rows sums = sum_of(std::move(parts), context);
+    return sums.col(0).array() + (double(x.rows) - sums.col(1).array()) * centre.array().square();
+}
+
 /// M = S - u v^T, or its transpose if `wide`.
 class SparseCentred {
 public:
@@ -13,10 +29,10 @@ public:
     /// squares. Such a column is more than half full, so it is centred entry by entry instead.
     SparseCentred(SparseView x, Vector mean, bool wide, const Context& context)
         : given_(x), wide_(wide) {
-        const Rows squares = column_squares(x, context);
+        const Vector squares = column_squares(x, Vector::Zero(x.cols), context);
         Sparse heavy{x.cols};
         for (Index j = 0; j < x.cols; ++j)
-            if (2 * double(x.rows) * square(mean[j]) > squares(j, 0))
+            if (2 * double(x.rows) * square(mean[j]) > squares[j])
                 heavy.add(j, std::exchange(mean[j], 0));
         heavy.end_row();
         if (!heavy.indices.empty()) {
@@ -77,17 +93,6 @@ public:
     }
 
 private:
-    static Rows column_squares(SparseView x, const Context& context) {
-        const Index height = band_height(x);
-        std::vector<Rows> parts(ceil_div(x.rows, height));
-        parallel_ranges(context, x.rows, height, [&](Range rows) {
-            Rows& sums = parts[rows.begin / height] = Rows::Zero(x.cols, 1);
-            for (Index e = x.starts[rows.begin]; e < x.starts[rows.end]; ++e)
-                sums(x.indices[e], 0) += square(x.values[e]);
-        });
-        return sum_of(std::move(parts), context);
-    }
-
     static FixedSparse less_in_each_row(SparseView x, SparseView row, const Context& context) {
         std::vector<char> is_in_row(x.cols, false);
         for (const Id j : row.columns(0)) is_in_row[j] = true;

@@ -19,15 +19,15 @@ public:
             std::ranges::stable_sort(order_.begin() + rows.begin, order_.begin() + rows.end, {},
                                      [&](Id i) { return second.entries(i); });
         });
-        const std::vector<Id> place = inverse_order(order_);
+        place_ = inverse_order(order_);
         if (first.rows == 0) {
-            second_ = renumbered(second, order_, place, context);
+            second_ = renumbered(second, order_, place_, context);
             return;
         }
         std::vector<Id> middle_order = identity_order(first.rows);
         std::ranges::stable_sort(middle_order, {},
-                                 [&](Id i) { return place[first.columns(i)[0]]; });
-        first_ = renumbered(first, middle_order, place, context);
+                                 [&](Id i) { return place_[first.columns(i)[0]]; });
+        first_ = renumbered(first, middle_order, place_, context);
         second_ = renumbered(second, order_, inverse_order(middle_order), context);
     }
 
@@ -39,9 +39,20 @@ public:
 
     /// T_degree(S) x for S = ((top + cut) I - 2 M) / (top - cut), by T_{j+1} = 2 S T_j - T_{j-1}.
     Rows apply(const Rows& x, double cut, Index degree, const Context& context) const {
-        const auto all = Eigen::seqN(0, x.cols());
-        Rows current = padded_to_lanes(Rows(x(order_, all)), context);
-        Rows previous = Rows::Zero(x.rows(), current.cols());
+        constexpr int lanes = Doubles::size;
+        auto current = uninitialized<Rows>(x.rows(), round_up(x.cols(), lanes));
+        auto previous = uninitialized<Rows>(x.rows(), current.cols());
+        const auto for_each_vector = [&](auto task) {
+            parallel_ranges(context, x.rows(), block_rows_per_task, [&](Range rows) {
+                for (Index i = rows.begin; i < rows.end; ++i)
+                    for (Index c = 0; c < x.cols(); c += lanes)
+                        task(i, c, std::min<Index>(lanes, x.cols() - c));
+            });
+        };
+        for_each_vector([&](Index i, Index c, Index count) {
+            Doubles::load_first(&x(order_[i], c), count).store(&current(i, c));
+            Doubles(0.0).store(&previous(i, c));
+        });
         Rows middle(first_.rows(), current.cols());
         // One stretch per thread, whose rows then tend to stay in its cache from step to step.
         const auto stretch = [&](Index rows) {
@@ -57,7 +68,10 @@ public:
             });
         }
         Rows result(x.rows(), x.cols());
-        result(order_, all) = current.leftCols(x.cols());
+        // By the result's rows, so that no two tasks write to one cache line.
+        for_each_vector([&](Index i, Index c, Index count) {
+            Doubles::load(&current(place_[i], c)).store_first(&result(i, c), count);
+        });
         return result;
     }
 
@@ -85,7 +99,7 @@ private:
     }
 
     double top_;
-    std::vector<Id> order_;
+    std::vector<Id> order_, place_;
     FixedSparse first_, second_;
 };
 
