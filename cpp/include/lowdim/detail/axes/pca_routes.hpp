@@ -183,13 +183,20 @@ private:
     /// v = X^T u / sigma, which loses its orthogonality as sigma falls.
     Columns column_directions(const PrincipalAxes& axes) const {
         constexpr double still_orthogonal = 1e-3;
+        constexpr double nearly_orthogonal = 1e-6;
         auto directions = copy_as<Columns>(m_.times(axes.vectors, context_), context_);
-        if (axes.values[directions.cols() - 1] <= still_orthogonal * axes.values[0])
+        const double last = axes.values[directions.cols() - 1];
+        if (last <= nearly_orthogonal * axes.values[0])
             return orthonormalized(std::move(directions), context_);
         parallel_ranges(context_, directions.cols(), grain_for(directions.rows()), [&](Range cols) {
             for (Index c = cols.begin; c < cols.end; ++c) directions.col(c).normalize();
         });
-        return directions;
+        if (last > still_orthogonal * axes.values[0]) return directions;
+        // Their overlaps are so small that one step of Gram and Schmidt's, all at once, will do.
+        Columns mix = -product<Columns>(directions.transpose(), directions, context_);
+        mix.triangularView<Eigen::StrictlyLower>().setZero();
+        mix.diagonal().setOnes();
+        return product<Columns>(directions, mix, context_);
     }
 
     const Data& x_;
