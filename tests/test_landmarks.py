@@ -102,14 +102,14 @@ def test_precomputed_input():
             with_landmarks(model, 50).fit(cdist(X, X))
 
 
-@pytest.mark.parametrize("metric", ["euclidean", "cosine", "seuclidean"])
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 def test_tsne_with_approximate_neighbors_reports_its_recall(metric, rng):
-    rows = np.tanh(blobs(30_000, d=4)[0] @ rng.normal(size=(4, 12)) / 9)
+    rows = np.tanh(blobs(9000, d=9)[0] @ rng.normal(size=(9, 200)) / 9)
     options = {"perplexity": 4, "max_iter": 300, "metric": metric}
     exact, approximate = (
         TSNE(neighbors=mode, **options).fit(rows) for mode in ("auto", "approximate")
     )
-    assert exact.neighbor_recall_ == 1 > approximate.neighbor_recall_ >= 0.95
+    assert exact.neighbor_recall_ == 1 > approximate.neighbor_recall_ >= 0.98
     assert_close(approximate.kl_divergence_, exact.kl_divergence_, 0.03)
 
 

@@ -25,14 +25,14 @@ static void bind_path_options(py::module_& m) {
 
 static void bind_neighbor_index(py::module_& m) {
     using Self = NeighborIndex;
-    // Setting either field gives a new index, so that nothing built for the old one remains.
+    // Setting any field gives a new index, so that nothing built for the old one remains.
     const Field rows{"rows", "Matrix",
                      [](void* index, py::handle owner) {
                          return matrix_to_python(static_cast<Self*>(index)->rows(), owner);
                      },
                      [](void* index, py::handle value) {
                          Self& self = *static_cast<Self*>(index);
-                         self = Self(kept_matrix(value), self.metric());
+                         self = Self(kept_matrix(value), self.metric(), self.search());
                      }};
     const Field metric{"metric", "Metric",
                        [](void* index, py::handle) {
@@ -40,9 +40,19 @@ static void bind_neighbor_index(py::module_& m) {
                        },
                        [](void* index, py::handle value) {
                            Self& self = *static_cast<Self*>(index);
-                           self = Self(self.rows(), value.cast<Metric>());
+                           self = Self(self.rows(), value.cast<Metric>(), self.search());
                        }};
-    auto cls = bind_record<Self>(m, "NeighborIndex", {rows, metric});
+    const Field search{"search", type_name<NeighborSearch>(),
+                       [](void* index, py::handle) {
+                           NeighborSearch own = static_cast<Self*>(index)->search();
+                           return to_python(own, {});
+                       },
+                       [](void* index, py::handle value) {
+                           Self& self = *static_cast<Self*>(index);
+                           self =
+                               Self(self.rows(), self.metric(), from_python<NeighborSearch>(value));
+                       }};
+    auto cls = bind_record<Self>(m, "NeighborIndex", {rows, metric, search});
     cls.def("shape",
             [](const Self& index) { return std::pair(index.rows().rows(), index.rows().cols()); });
     cls.def("is_float32",
@@ -59,6 +69,22 @@ static void bind_neighbor_index(py::module_& m) {
         },
         "queries"_a, "k"_a, "context"_a, WithoutGil());
     cls.def(
+        "nearest_graph",
+        [](const Self& index, const std::optional<Data>& queries, Index k, const Context& context) {
+            return queries ? index.nearest_graph(*queries, k, context)
+                           : index.nearest_graph(k, context);
+        },
+        "queries"_a, "k"_a, "context"_a, WithoutGil());
+    cls.def("recall", &Self::recall, "k"_a, "context"_a, WithoutGil());
+    cls.def("query_recall", &Self::query_recall, "k"_a, "context"_a, WithoutGil());
+    cls.def(
+        "with_own_rows",
+        [](const Self& index, const Context& context) {
+            return made_from(index,
+                             [&] { return Self(index, index.rows().kept_by(nullptr), context); });
+        },
+        "context"_a);
+    cls.def(
         "within",
         [](const Self& index, const std::optional<Data>& queries, double radius,
            const Context& context) {
@@ -68,17 +94,20 @@ static void bind_neighbor_index(py::module_& m) {
         "queries"_a, "radius"_a, "context"_a, WithoutGil());
     m.def(
         "one_off",
-        [](const py::object& x, const Metric& given) {
+        [](const py::object& x, const Metric& given, const py::str& search) {
             const Data kept = kept_matrix(x);
-            return made_from(given, [&] { return one_off(kept, given); });
+            const auto way = from_python<NeighborSearch>(search);
+            return made_from(given, [&] { return one_off(kept, given, way); });
         },
-        "x"_a, "metric"_a);
+        "x"_a, "metric"_a, "search"_a);
 }
 
 void bind_graph(py::module_& m) {
     choices<PathMethod> = {{"auto", PathMethod::automatic},
                            {"FW", PathMethod::floyd_warshall},
                            {"D", PathMethod::dijkstra}};
+    choices<NeighborSearch> = {{"exact", NeighborSearch::exact},
+                               {"approximate", NeighborSearch::approximate}};
     bind_sparse(m);
     bind_neighborhood(m);
     bind_path_options(m);

@@ -28,3 +28,4 @@ bool throws(Work&& work, const std::string& phrase = "") {
 void test_parts();
 void test_solvers();
 void test_models();
+void test_approximate_search();

@@ -1,4 +1,4 @@
-// Exact neighbour search.
+// Neighbour search.
 #pragma once
 
 #include "lowdim/pairwise.hpp"
@@ -22,19 +22,28 @@ struct Neighborhood {
     bool sorted = true;
 };
 
-/// Some rows and a metric, with the structure that searches among them: a k-d tree, or blocks for
-/// matrix products. The first query that needs one builds it, and all later ones reuse it.
+enum class NeighborSearch {
+    exact,
+    /// Finds 98% or more of the k nearest, with their true distances. It is exact where that is as
+    /// fast, within a radius, and under metrics that are not Euclidean, scaled or angular.
+    approximate,
+};
+
+/// Some rows and a metric, with the structure that searches among them: a k-d tree, blocks for
+/// matrix products, or a graph. The first query that needs one builds it, and later ones reuse it.
 /// Copies share everything, and any number of threads may query one index at once.
 class NeighborIndex {
 public:
     /// Keeps a copy of `rows`, unless they are `borrowed`.
-    explicit NeighborIndex(const Data& rows, Metric metric = {});
+    explicit NeighborIndex(const Data& rows, Metric metric = {},
+                           NeighborSearch search = NeighborSearch::exact);
     NeighborIndex() : NeighborIndex(Data()) {}
     /// `built`, over another copy of the same rows.
     NeighborIndex(const NeighborIndex& built, const Data& same_rows, const Context& context = {});
 
     const Data& rows() const { return rows_; }
     const Metric& metric() const { return metric_; }
+    NeighborSearch search() const { return search_; }
 
     /// Throws unless the metric can measure the rows. Every query begins with this, and only the
     /// first pays for it.
@@ -45,6 +54,17 @@ public:
     Neighbors nearest(Index k, const Context& context = {}) const;
     /// The `k` nearest rows for each of the `queries`.
     Neighbors nearest(const Data& queries, Index k, const Context& context = {}) const;
+
+    /// The share of the true neighbours that `nearest(k)` finds, measured on a sample of the rows.
+    double recall(Index k, const Context& context = {}) const;
+    /// The same for queries that are like the rows, but not among them.
+    double query_recall(Index k, const Context& context = {}) const;
+
+    /// The graph from each row to its `k` nearest rows, of which the first is itself. It holds
+    /// their distances, nearest first.
+    Sparse nearest_graph(Index k, const Context& context = {}) const;
+    /// The same from each of the `queries`. If they are the index's own rows, it is that graph.
+    Sparse nearest_graph(const Data& queries, Index k, const Context& context = {}) const;
 
     /// For each row, the other rows no further than `radius`, nearest first.
     Sparse within(double radius, const Context& context = {}) const;
@@ -57,6 +77,7 @@ public:
 private:
     Data rows_;
     Metric metric_;
+    NeighborSearch search_;
     std::shared_ptr<detail::IndexParts> parts_;
 };
 

@@ -43,7 +43,7 @@ struct TsneOptions {
     /// A cell stands for its points when its side is less than this times its distance. From 0
     /// to 1.
     double angle = 0.5;
-    /// Whether to settle for about 97% of the true neighbours; by default, above 100,000 rows.
+    /// Whether to settle for 98% or more of the true neighbours; by default, above 100,000 rows.
     std::optional<bool> approximate_neighbors = {};
     /// Where to start. By default at the principal components, shrunk to a deviation of 1e-4.
     std::optional<OwnedData> init = {};

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
+from sklearn import get_config
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
@@ -125,6 +126,12 @@ def own_copy(X: Matrix) -> Matrix:
     size = float(sum(array.nbytes for array in arrays))
     core.require_memory(size, "The model's copy of its rows", "Fit on a sample, or on landmarks.")
     return X.copy() if sp.issparse(X) else np.array(X, order="C")
+
+
+def as_csr(values: Array, indices: Array, starts: Array, cols: int) -> Matrix:
+    """A sparse result, of the class that scikit-learn is set to give."""
+    matrix = sp.csr_matrix((values, indices, starts), (len(starts) - 1, cols))
+    return sp.csr_array(matrix) if get_config().get("sparse_interface") == "sparray" else matrix
 
 
 def float_type(X: Matrix) -> type[np.floating[Any]]:

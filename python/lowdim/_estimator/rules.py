@@ -72,6 +72,7 @@ VERBOSE = whole(0) | FLAG
 N_JOBS = Rule("a non-zero integer", lambda v: _is(Integral, v) and v != 0) | NONE
 RADIUS = between(0, math.inf)
 NEIGHBORS_ALGORITHM = one_of("auto", "brute", "kd_tree", "ball_tree")
+NEIGHBOR_SEARCH = one_of("exact", "approximate")
 SEED = (
     Rule("an integer from 0 to 2**32 - 1", lambda v: _is(Integral, v) and 0 <= v < 2**32)
     | Rule("a RandomState", lambda v: isinstance(v, np.random.RandomState))

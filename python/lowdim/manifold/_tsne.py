@@ -104,7 +104,7 @@ class TSNE(Embedder, sklearn.manifold.TSNE):
     callback : callable or None, default=None
         Called as ``callback(iteration, kl, embedding)`` every 50 steps. Return True to stop.
     neighbors : {"auto", "exact", "approximate"}, default="auto"
-        "approximate" settles for about 97% of the true neighbours where that is faster.
+        "approximate" settles for 98% or more of the true neighbours where that is faster.
         "auto" does so above 100,000 rows.
     n_iter : int, optional
         Another spelling of `max_iter`, as in scikit-learn up to 1.6.

@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
 from .._estimator import stored
 from .._estimator.input import (
+    as_csr,
     as_matrix,
     as_optional_matrix,
     like,
@@ -14,6 +14,7 @@ from .._estimator.input import (
 )
 from .._estimator.measures import describe_metric
 from .._estimator.rules import (
+    NEIGHBOR_SEARCH,
     RADIUS,
     one_of,
     whole,
@@ -29,15 +30,16 @@ def knn(
     *,
     queries: MatrixLike | None = None,
     metric: Measure = "euclidean",
+    neighbors: str = "exact",
     n_jobs: int | None = None,
     **metric_params: Any,
 ) -> tuple[Array, Array]:
     """Return the distances and the indices of each query's nearest rows of `X`.
 
     `metric` is any scikit-learn metric, "precomputed", or a function of two rows; other keywords go
-    to it.
+    to it. `neighbors` is as in `NeighborIndex`.
     """
-    return _one_off(X, metric, metric_params, n_jobs).kneighbors(queries, n_neighbors)
+    return _one_off(X, metric, metric_params, neighbors, n_jobs).kneighbors(queries, n_neighbors)
 
 
 def radius_neighbors(
@@ -53,14 +55,16 @@ def radius_neighbors(
 
     Each is an array that holds one array per query. `metric` is as in `knn`.
     """
-    return _one_off(X, metric, metric_params, n_jobs).radius_neighbors(queries, radius)
+    return _one_off(X, metric, metric_params, "exact", n_jobs).radius_neighbors(queries, radius)
 
 
-def _one_off(X: MatrixLike, metric: Measure, params: Fields, n_jobs: int | None) -> "NeighborIndex":
+def _one_off(
+    X: MatrixLike, metric: Measure, params: Fields, neighbors: str, n_jobs: int | None
+) -> "NeighborIndex":
+    NEIGHBOR_SEARCH.check("neighbors", neighbors)
     X = as_matrix(X)
-    return NeighborIndex._over(
-        core.one_off(X, describe_metric(X, metric, params)), None, None, n_jobs
-    )
+    index = core.one_off(X, describe_metric(X, metric, params), neighbors)
+    return NeighborIndex._over(index, None, None, n_jobs)
 
 
 class NeighborIndex:
@@ -68,6 +72,10 @@ class NeighborIndex:
 
     The first query builds the search structure. Later ones reuse it, from any number of threads.
     `n_neighbors` and `radius` are the queries' defaults, and `metric` is as in `knn`.
+
+    With ``neighbors="approximate"``, `kneighbors` finds 98% or more of the true neighbours, with
+    their true distances, and `recall` tells how many. It stays exact where that is as fast, and
+    under metrics other than the Euclidean ones, the cosine and the correlation.
     """
 
     def __init__(
@@ -77,12 +85,14 @@ class NeighborIndex:
         *,
         radius: float | None = None,
         metric: Measure = "euclidean",
+        neighbors: str = "exact",
         n_jobs: int | None = None,
         **metric_params: Any,
     ) -> None:
+        NEIGHBOR_SEARCH.check("neighbors", neighbors)
         X = as_matrix(X)
         index = core.NeighborIndex(
-            rows=own_copy(X), metric=describe_metric(X, metric, metric_params)
+            rows=own_copy(X), metric=describe_metric(X, metric, metric_params), search=neighbors
         )
         with running("neighbors", n_jobs) as context:
             index.check(context)
@@ -121,11 +131,18 @@ class NeighborIndex:
         return_distance: bool = True,
     ) -> Any:
         """Return the distances and indices of the nearest training rows, or the indices alone."""
-        k: Any = self.n_neighbors if n_neighbors is None else n_neighbors
-        whole(1).check("n_neighbors", k)
-        distances, indices = self._search(self._index.nearest, X, k)
+        distances, indices = self._search(self._index.nearest, X, self._count(n_neighbors))
         indices = indices.astype(np.intp)
         return (self._typed(distances), indices) if return_distance else indices
+
+    def recall(self, n_neighbors: int | None = None, *, new_rows: bool = False) -> float:
+        """Return the share of the true neighbours that `kneighbors` finds, on a sample.
+
+        It is for the training rows, or for `new_rows` that are like them. An exact search gives 1.
+        """
+        measure = self._index.query_recall if new_rows else self._index.recall
+        with running("neighbors", self.n_jobs) as context:
+            return measure(self._count(n_neighbors), context)
 
     def radius_neighbors(
         self, X: MatrixLike | None = None, radius: float | None = None, return_distance: bool = True
@@ -158,6 +175,11 @@ class NeighborIndex:
         found = self._search(self._index.within, X, radius)
         return self._graph(self._typed(found.values), found.indices, found.starts, mode)
 
+    def _count(self, n_neighbors: int | None) -> Any:
+        k = self.n_neighbors if n_neighbors is None else n_neighbors
+        whole(1).check("n_neighbors", k)
+        return k
+
     def _search(self, method: Any, queries: MatrixLike | None, size: Any) -> Any:
         queries = as_optional_matrix(queries, "queries")
         with running("neighbors", self.n_jobs) as context:
@@ -169,7 +191,7 @@ class NeighborIndex:
     def _graph(self, distances: Array, indices: Array, starts: Array, mode: str) -> Any:
         one_of("connectivity", "distance").check("mode", mode)
         values = distances if mode == "distance" else np.ones_like(distances)
-        return sp.csr_matrix((values, indices, starts), (len(starts) - 1, self.n_samples_fit_))
+        return as_csr(values, indices, starts, self.n_samples_fit_)
 
     def __getstate__(self) -> Fields:
         return stored.to_state(vars(self))

@@ -5,7 +5,6 @@
 #include "lowdim/detail/layout/tsne_descent.hpp"
 #include "lowdim/detail/layout/tsne_exact.hpp"
 #include "lowdim/detail/layout/tsne_placement.hpp"
-#include "lowdim/detail/neighbors/approximate_search.hpp"
 #include "lowdim/detail/neighbors/search.hpp"
 
 namespace lowdim {
@@ -122,12 +121,16 @@ inline std::unique_ptr<TsneObjective> tsne_objective(TsneModel& model, const Con
                    "Use a lower perplexity, or fit a sample and transform the rest.");
     // From about here the exact search takes longer than the layout.
     constexpr Index most_rows_exact = 100'000;
-    ApproximateNeighbors nearby =
-        options.approximate_neighbors.value_or(x.rows() > most_rows_exact)
-            ? approximate_neighbors(index, k, context)
-            : ApproximateNeighbors{nearest_neighbors({index}, k, context)};
+    Neighbors nearby;
+    if (!is_graph && options.approximate_neighbors.value_or(x.rows() > most_rows_exact)) {
+        // Its graph is dropped before the layout needs the memory.
+        const NeighborIndex approximate = one_off(x, options.metric, NeighborSearch::approximate);
+        nearby = approximate.nearest(k, context);
+        model.neighbor_recall = approximate.recall(k, context);
+    } else {
+        nearby = nearest_neighbors({index}, k, context);
+    }
     const Context phase = context.phase("affinities");
-    model.neighbor_recall = nearby.recall;
     model.mean_sigma = calibrate_rows(nearby.distances, options.perplexity, phase);
     Affinities p = joint_affinities(std::move(nearby), phase);
     if (options.n_components == 1)

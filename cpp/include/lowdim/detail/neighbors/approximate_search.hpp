@@ -1,19 +1,19 @@
-// Approximate neighbours for very many rows. Each row searches only the blocks whose centres are
-// nearest to it; exact answers for a sample say how many blocks that must be.
+// Approximate neighbours, by walks on a graph of the rows. The distances that it reports are true.
 #pragma once
 
-#include "lowdim/neighbors.hpp"
+#include "lowdim/detail/neighbors/index_parts.hpp"
 
 namespace lowdim::detail {
 
-struct ApproximateNeighbors : Neighbors {
-    /// The share of the true neighbours that were found, on a sample that set nothing.
-    double recall = 1;
-};
+/// Whether the index asks for an approximate search, and its rows and its metric can gain from one.
+bool may_approximate(const NeighborIndex& index);
 
-/// Each row's `k` nearest other rows, aiming to find 97% of the true ones. The search is exact
-/// where that is as fast, and for metrics that have no Euclidean form.
-ApproximateNeighbors approximate_neighbors(const NeighborIndex& index, Index k,
-                                           const Context& context);
+/// As `find_neighbors`, for such an index.
+void search_approximately(const Search& search, Index k, const NeighborSink& sink,
+                          const Context& context);
+
+/// The share of the true `k` nearest that this finds, for the index's own rows or for new ones.
+double sampled_recall(const NeighborIndex& index, Index k, bool for_queries,
+                      const Context& context);
 
 }  // namespace lowdim::detail

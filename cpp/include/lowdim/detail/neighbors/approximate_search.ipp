@@ -3,165 +3,209 @@
 
 #include "lowdim/detail/neighbors/approximate_search.hpp"
 #include "lowdim/detail/neighbors/search.hpp"
-#include "lowdim/detail/neighbors/tiled_search.hpp"
+#include "lowdim/detail/neighbors/search_plan.hpp"
 
 namespace lowdim::detail {
 
-class ProbedSearch {
+/// These two measure between images that are stored, and have an index of their own.
+inline bool has_stored_images(const Metric& metric) {
+    return metric.kind == MetricKind::seuclidean || metric.kind == MetricKind::mahalanobis;
+}
+
+inline std::shared_ptr<const ApproximateParts> approximate_parts(const NeighborIndex& index,
+                                                                 const Context& context) {
+    return index.parts().approximate.get(
+        0, [&] { return ApproximateParts(index.rows(), index.metric().resolved(), context); });
+}
+
+class ApproximateSearch {
 public:
-    ProbedSearch(const NeighborIndex& index, Index k, const Context& context)
-        : space_({index}, context),
-          blocks_(space_.training()),
-          k_(k),
-          half_norms_(blocks_.count()) {
-        Matrix<float> centres(blocks_.count(), space_.dims());
-        for (Index b = 0; b < blocks_.count(); ++b)
-            centres.row(b) = blocks_.centre(b).cast<float>();
-        half_norms_ = centres.rowwise().squaredNorm() / 2;
-        centres_.pack(centres.transpose());
-    }
+    ApproximateSearch(const Search& search, Index k, const NeighborSink& sink,
+                      const Context& context)
+        : search_(search),
+          kind_(search.metric().resolved()),
+          kept_(k + search.is_self()),
+          sink_(sink),
+          context_(context),
+          parts_(approximate_parts(search.index, context)),
+          distinct_(parts_->distinct()),
+          training_(parts_->images(search.training())) {}
 
-    /// The number of probed blocks that holds `recall` of the `exact` neighbours of some `rows`.
-    Index probes_for(double recall, std::span<const Index> rows, const Matrix<Id>& exact,
-                     const Context& context) const {
-        const std::vector<Id> position = inverse_order(blocks_.order());
-        std::vector<Id> ranks(rows.size() * exact.cols());
-        parallel_for(context, std::ssize(rows), [&](Index s) {
-            const Matrix<float> to_centres =
-                distances_to_centres({position[rows[s]], position[rows[s]] + 1});
-            for (Index c = 0; c < exact.cols(); ++c)
-                ranks[s * exact.cols() + c] =
-                    Id((to_centres.array() <=
-                        to_centres(0, position[exact(s, c)] / PointBlocks::block_size))
-                           .count());
-        });
-        std::ranges::sort(ranks);
-        // The last block may be nearly empty, and the others must hold k rows with room to spare.
-        const Index fewest = 2 + 2 * k_ / PointBlocks::block_size;
-        return std::max<Index>(ranks[std::size_t(recall * double(ranks.size() - 1))], fewest);
-    }
-
-    /// The exact search meets each pair once for both its rows, and its bounds skip about half.
-    bool beats_exact_search(Index probes) const {
-        constexpr Index exact_savings = 4;
-        return exact_savings * probes <= blocks_.count();
-    }
-
-    /// Close rows probe much the same blocks, so each block is scanned once for all that want it.
-    void run(Index probes, const NeighborSink& sink, const Context& context) const {
-        parallel_for(context.main_loop(), blocks_.count(), [&](Index own) {
-            const Range rows = blocks_.block(own);
-            const Matrix<float> to_centres = distances_to_centres(rows);
-            std::vector<std::vector<Id>> visitors(blocks_.count());
-            Eigen::ArrayXf row(blocks_.count());
-            Eigen::ArrayXf closest =
-                Eigen::ArrayXf::Constant(blocks_.count(), std::numeric_limits<float>::max());
-            std::vector<Id> wanted(blocks_.count() + 1);
-            for (Index i = 0; i < rows.size(); ++i) {
-                row = to_centres.row(i);
-                closest = closest.min(row);
-                const float reach =
-                    kth_smallest_bound({row.data(), std::size_t(row.size())}, probes);
-                Index count = 0;
-                for (Id b = 0; b < blocks_.count(); ++b) {
-                    wanted[count] = b;
-                    count += row[b] <= reach;
-                }
-                for (const Id b : std::span(wanted).first(count))
-                    visitors[b].push_back(Id(rows.begin + i));
-            }
-            std::vector<Id> order = identity_order(blocks_.count());
-            std::erase_if(order, [&](Id b) { return visitors[b].empty(); });
-
-            std::ranges::sort(order, {}, [&](Id b) { return closest[b]; });
-            CandidateLists lists(space_, k_, rows);
-            CandidateLists::Scratch scratch;
-            for (const Id b : order)
-                scan_block(space_, visitors[b], blocks_.block(b), false, lists, scratch);
-            lists.report(rows, sink, scratch);
+    void run() const {
+        if (!search_.is_self()) return for_queries();
+        for (const Id row : distinct_.undirected()) report_undirected(row);
+        const SearchPlan plan = plan_for(Seeker::vertex);
+        if (!plan.graph) return exactly_among_themselves();
+        const RowSketch& sketch = plan.graph->sketch;
+        for_each(sketch.size(), [&](Index v, SettledSearch& walk) {
+            report(sketch.row(Id(v)), in_own_units(walk.for_vertex(*plan.graph, training_, Id(v),
+                                                                   kept_, plan.breadth)));
         });
     }
 
 private:
-    /// Half squared distances less the row's own half norm, which orders them alike.
-    Matrix<float> distances_to_centres(Range rows) const {
-        Matrix<float> points(rows.size(), space_.dims());
-        Matrix<float> result = half_norms_.replicate(rows.size(), 1);
-        for (Index i = 0; i < rows.size(); ++i)
-            for (Index c = 0; c < points.cols(); ++c)
-                points(i, c) = blocks_.coordinates(rows.begin + i)[c * PointBlocks::panel_width];
-        centres_.multiply(points, result, Write::merge, {-1});
-        return result;
+    /// A query that equals a training row takes that row's walk, and so gets its result.
+    void for_queries() const {
+        const Data& queries = search_.sought();
+        const std::vector<RowMap> maps =
+            row_maps(queries, kind_, goes_by_entries(search_.training()), context_);
+        const RowImages images{queries, maps};
+        const std::vector<Id> matches = matching_rows(search_, context_);
+        std::vector<Index> known, unknown;
+        for (Index i = 0; i < queries.rows(); ++i) {
+            if (!images.has_direction(i))
+                report_undirected(i);
+            else
+                (matches[i] >= 0 ? known : unknown).push_back(i);
+        }
+        const auto search_for = [&](const std::vector<Index>& rows, Seeker seeker) {
+            if (rows.empty()) return;
+            const SearchPlan plan = plan_for(seeker);
+            if (!plan.graph) return exactly_for(rows);
+            const SearchGraph& graph = *plan.graph;
+            for_each(std::ssize(rows), [&](Index r, SettledSearch& walk) {
+                const Index i = rows[r];
+                report(i,
+                       in_own_units(
+                           seeker == Seeker::vertex
+                               ? walk.for_vertex(graph, training_, graph.vertices[matches[i]],
+                                                 kept_, plan.breadth)
+                               : walk.for_query(graph, training_, images, i, kept_, plan.breadth)));
+            });
+        };
+        search_for(known, Seeker::vertex);
+        search_for(unknown, Seeker::query);
     }
 
-    BlockedSearch space_;
-    const PointBlocks& blocks_;
-    Index k_;
-    Eigen::RowVectorXf half_norms_;
-    PackedFactor<float> centres_;
+    SearchPlan plan_for(Seeker seeker) const {
+        const Index others = std::max<Index>(kept_ - (seeker == Seeker::vertex), 1);
+        return parts_->plan(search_.training(), others, seeker, context_);
+    }
+
+    template <class Task>
+    void for_each(Index count, Task&& task) const {
+        parallel_ranges<SettledSearch>(context_.main_loop(), count, problems_per_task,
+                                       [&](Range part, SettledSearch& walk) {
+                                           for (Index i = part.begin; i < part.end; ++i)
+                                               task(i, walk);
+                                       });
+    }
+
+    void exactly_among_themselves() const {
+        if (distinct_.are_all()) return find_exactly(search_, {.k = kept_ - 1}, sink_, context_);
+        const Index count = std::ssize(distinct_.rows());
+        const auto with_itself = [&](Index i, std::vector<Candidate> found) {
+            found.push_back({0, Id(i)});
+            sort_nearest(found, kept_);
+            report(distinct_.rows()[i], with_own_rows(found));
+        };
+        if (count == 1) with_itself(0, {});
+        if (count <= 1) return;
+        find_exactly({parts_->distinct_index(search_.training(), search_.metric())},
+                     {.k = std::min(kept_, count) - 1}, with_itself, context_);
+    }
+
+    void exactly_for(const std::vector<Index>& rows) const {
+        const Index count = std::ssize(distinct_.rows());
+        const auto for_row = [&](Index r, std::vector<Candidate> found) {
+            report(rows[r], with_own_rows(found));
+        };
+        if (count == 0) {
+            for (Index r = 0; r < std::ssize(rows); ++r) for_row(r, {});
+            return;
+        }
+        const Data& all = search_.sought();
+        const Data queries = std::ssize(rows) == all.rows() ? all : all.select_rows(rows);
+        const NeighborIndex index =
+            distinct_.are_all() ? search_.index
+                                : parts_->distinct_index(search_.training(), search_.metric());
+        find_exactly({index, &queries}, {.k = std::min(kept_, count)}, for_row, context_);
+    }
+
+    /// From places among the distinct rows.
+    std::vector<Candidate>& with_own_rows(std::vector<Candidate>& found) const {
+        for (Candidate& candidate : found) candidate.id = distinct_.rows()[candidate.id];
+        return found;
+    }
+
+    /// From squared distances between images. A root can make two of them equal.
+    std::vector<Candidate>& in_own_units(std::vector<Candidate>& found) const {
+        if (kind_ == MetricKind::sqeuclidean) return found;
+        for (Candidate& candidate : found)
+            candidate.distance = kind_ == MetricKind::euclidean ? std::sqrt(candidate.distance)
+                                                                : candidate.distance / 2;
+        if (!std::is_sorted(found.begin(), found.end())) sort_nearest(found, kept_);
+        return found;
+    }
+
+    /// Takes a row's nearest distinct rows. Among the training rows, its copies have the same.
+    void report(Index row, std::vector<Candidate>& found) const {
+        distinct_.put_back(found, kept_);
+        if (!search_.is_self()) return sink_(row, found);
+        for (Id copy = Id(row); copy >= 0; copy = distinct_.next_copy(copy))
+            report_others(copy, found);
+    }
+
+    void report_others(Id row, std::vector<Candidate>& found) const {
+        const auto own = std::ranges::find(found.begin(), found.end() - 1, row, &Candidate::id);
+        const Candidate left_out = *own;
+        const auto place = found.erase(own) - found.begin();
+        sink_(row, found);
+        found.insert(found.begin() + place, left_out);
+    }
+
+    /// All the rows tie, so the first ones win.
+    void report_undirected(Index row) const {
+        poll_now_and_then(context_, row);
+        std::vector<Candidate> found(kept_);
+        for (Id j = 0; j < kept_; ++j) found[j] = {DistinctRows::undirected_distance, j};
+        if (search_.is_self())
+            report_others(Id(row), found);
+        else
+            sink_(row, found);
+    }
+
+    const Search& search_;
+    MetricKind kind_;
+    Index kept_;  // with the row itself, if it is a training row
+    const NeighborSink& sink_;
+    const Context& context_;
+    std::shared_ptr<const ApproximateParts> parts_;
+    const DistinctRows& distinct_;
+    RowImages training_;
 };
 
-LOWDIM_DEFINE ApproximateNeighbors approximate_neighbors(const NeighborIndex& index, Index k,
-                                                         const Context& context) {
-    constexpr double wanted_recall = 0.97;
-    // Enough rows to measure the recall to about half a percent.
-    constexpr Index sample_size = 400;
-    // With fewer rows per neighbour, most blocks would have to be probed.
-    constexpr Index rows_per_neighbor = 40;
-    const auto exact_search = [&] {
-        return ApproximateNeighbors{nearest_neighbors({index}, k, context)};
-    };
-    const Data& x = index.rows();
+LOWDIM_DEFINE bool may_approximate(const NeighborIndex& index) {
+    using enum MetricKind;
+    if (index.search() != NeighborSearch::approximate) return false;
     const MetricKind kind = index.metric().resolved();
-    const bool by_images = has_euclidean_form(index.metric());
-    if (!(by_images || kind == MetricKind::euclidean || kind == MetricKind::sqeuclidean) ||
-        x.cols() <= tree_dimensions || x.rows() < 2 * sample_size + rows_per_neighbor * k ||
-        both_very_sparse(x, x, sparse_for_searches))
-        return exact_search();
-    check_neighborhood({index}, {.k = k}, true);
-    const Context phase = context.phase("neighbors");
-    const auto images = by_images ? images_of(index, phase) : nullptr;
-    if (images && !images->unit.is_zero.isZero()) return exact_search();
-    const NeighborIndex& euclidean = images ? images->index : index;
+    const Data& x = index.rows();
+    if (!x.sparse() && x.cols() > most_bytes) return false;
+    // A tree is fast and exact in few columns, but rows without a direction would stop it.
+    if (kind == cosine || kind == correlation) return true;
+    return x.cols() > tree_dimensions &&
+           (kind == euclidean || kind == sqeuclidean || has_stored_images(index.metric()));
+}
 
-    // Alternate rows of the sample set the number of probes, and check the outcome.
-    const std::vector<Index> sample = sample_indices(x.rows(), 2 * sample_size, 0);
-    std::vector<Index> halves[2];
-    for (Index s = 0; s < 2 * sample_size; ++s) halves[s % 2].push_back(sample[s]);
-    const auto exact_for = [&](const std::vector<Index>& rows) {
-        const Data queries = euclidean.rows().select_rows(rows);
-        Neighbors found = room_for_neighbors(queries.rows(), k + 1);
-        const auto write = [&](Index row, const std::vector<Candidate>& own) {
-            set_neighbors(found, row, own);
-        };
-        search_squared({euclidean, &queries}, {.k = k + 1}, write, phase);
-        return found;
-    };
-    const Neighbors setting = exact_for(halves[0]);
-    const Neighbors checking = exact_for(halves[1]);
-    const ProbedSearch search(euclidean, k, phase);
-    const Index probes = search.probes_for(wanted_recall, halves[0], setting.indices, phase);
-    if (!search.beats_exact_search(probes)) return exact_search();
+LOWDIM_DEFINE void search_approximately(const Search& search, Index k, const NeighborSink& sink,
+                                        const Context& context) {
+    if (!has_stored_images(search.metric()))
+        return ApproximateSearch(search, k, sink, context).run();
+    const auto images = images_of(search.index, context);
+    const Data queries =
+        search.is_self() ? Data() : images->form.image(search.sought(), context).rows;
+    const auto distance = [&](double squared) { return images->form.distance(squared); };
+    search_approximately({images->index, search.is_self() ? nullptr : &queries}, k,
+                         converting(sink, infinity, distance), context);
+}
 
-    ApproximateNeighbors result{room_for_neighbors(x.rows(), k)};
-    search.run(
-        probes,
-        [&](Index row, const std::vector<Candidate>& found) { set_neighbors(result, row, found); },
-        phase);
-    // Distances, not indices, are compared, since any of several tied rows will do.
-    Index hits = 0;
-    constexpr double tie = 1e-12;
-    for (Index s = 0; s < sample_size; ++s)
-        hits += (result.distances.row(halves[1][s]).array() <= checking.distances(s, k) * (1 + tie))
-                    .count();
-    result.recall = double(hits) / double(sample_size * k);
-    // The exact search's root: Eigen 3.4's differs from it under AVX-512.
-    if (kind == MetricKind::euclidean)
-        result.distances = result.distances.unaryExpr([](double d) { return std::sqrt(d); });
-    if (images)
-        result.distances =
-            result.distances.unaryExpr([&](double d) { return images->form.distance(d); });
-    return result;
+LOWDIM_DEFINE double sampled_recall(const NeighborIndex& index, Index k, bool for_queries,
+                                    const Context& context) {
+    if (!may_approximate(index)) return 1;
+    const NeighborIndex walked =
+        has_stored_images(index.metric()) ? images_of(index, context)->index : index;
+    const Seeker seeker = for_queries ? Seeker::query : Seeker::vertex;
+    return approximate_parts(walked, context)->plan(walked.rows(), k, seeker, context).recall;
 }
 
 }  // namespace lowdim::detail

@@ -1,14 +1,15 @@
 // `NeighborIndex`, and the searches that keep none.
 #pragma once
 
+#include "lowdim/detail/neighbors/approximate_search.hpp"
 #include "lowdim/detail/neighbors/search.hpp"
 #include "lowdim/detail/support/matching.hpp"
 
 namespace lowdim {
 namespace detail {
 
-LOWDIM_DEFINE NeighborIndex one_off(const Data& x, const Metric& metric) {
-    NeighborIndex index(borrowed(x), metric);
+LOWDIM_DEFINE NeighborIndex one_off(const Data& x, const Metric& metric, NeighborSearch search) {
+    NeighborIndex index(borrowed(x), metric, search);
     index.parts().serves_once = true;
     return index;
 }
@@ -61,14 +62,18 @@ LOWDIM_DEFINE std::vector<Id> matching_rows(const Search& search, const Context&
 
 }  // namespace detail
 
-LOWDIM_DEFINE NeighborIndex::NeighborIndex(const Data& rows, Metric metric)
+LOWDIM_DEFINE NeighborIndex::NeighborIndex(const Data& rows, Metric metric, NeighborSearch search)
     : rows_(rows.copy()),
       metric_(std::move(metric)),
+      search_(search),
       parts_(std::make_shared<detail::IndexParts>()) {}
 
 LOWDIM_DEFINE NeighborIndex::NeighborIndex(const NeighborIndex& built, const Data& same_rows,
                                            const Context& context)
-    : rows_(same_rows.copy(context)), metric_(built.metric_), parts_(built.parts_) {
+    : rows_(same_rows.copy(context)),
+      metric_(built.metric_),
+      search_(built.search_),
+      parts_(built.parts_) {
     detail::require(rows_.rows() == built.rows_.rows() && rows_.cols() == built.rows_.cols(),
                     "an index can only be moved to a copy of its own rows");
 }
@@ -89,6 +94,30 @@ LOWDIM_DEFINE Neighbors NeighborIndex::nearest(const Data& queries, Index k,
                                                const Context& context) const {
     return detail::nearest_neighbors(detail::checked_search(*this, queries, context, "queries"), k,
                                      context);
+}
+
+LOWDIM_DEFINE double NeighborIndex::recall(Index k, const Context& context) const {
+    check(context);
+    detail::check_neighborhood({*this}, {.k = k}, true);
+    return detail::sampled_recall(*this, k, false, context.phase("neighbors"));
+}
+
+LOWDIM_DEFINE double NeighborIndex::query_recall(Index k, const Context& context) const {
+    check(context);
+    detail::check_neighborhood({*this, &rows_}, {.k = k}, true);
+    return detail::sampled_recall(*this, k, true, context.phase("neighbors"));
+}
+
+LOWDIM_DEFINE Sparse NeighborIndex::nearest_graph(Index k, const Context& context) const {
+    check(context);
+    return detail::nearest_lists({*this}, k, context);
+}
+
+LOWDIM_DEFINE Sparse NeighborIndex::nearest_graph(const Data& queries, Index k,
+                                                  const Context& context) const {
+    using namespace detail;
+    const Search search = checked_search(*this, queries, context);
+    return nearest_lists(same_values(queries, rows_) ? Search{*this} : search, k, context);
 }
 
 LOWDIM_DEFINE Sparse NeighborIndex::within(double radius, const Context& context) const {

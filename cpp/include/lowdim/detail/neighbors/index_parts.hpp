@@ -9,13 +9,14 @@ namespace lowdim::detail {
 
 /// None of these may point into the rows, which `NeighborIndex` can exchange for a copy.
 struct IndexParts {
-    Cache checked, tree, blocks, images, matcher;
+    Cache checked, tree, blocks, images, matcher, approximate;
     /// Whether the index is dropped after one search, so that building must pay at once.
     bool serves_once = false;
 };
 
 /// An index for a single search, over rows that stay the caller's.
-NeighborIndex one_off(const Data& x, const Metric& metric = {});
+NeighborIndex one_off(const Data& x, const Metric& metric = {},
+                      NeighborSearch search = NeighborSearch::exact);
 
 /// Under a metric with a Euclidean form: the images of the rows, and their own index.
 struct Images {

@@ -108,4 +108,14 @@ private:
 /// Receives each sought row's neighbours, in order, from any thread.
 using NeighborSink = std::function<void(Index row, const std::vector<Candidate>&)>;
 
+/// A sink for values that rise with the distance. It passes on those that `convert` keeps in reach.
+template <class Convert>
+NeighborSink converting(const NeighborSink& sink, double radius, Convert convert) {
+    return [&sink, radius, convert](Index row, std::vector<Candidate> found) {
+        for (Candidate& candidate : found) candidate.distance = convert(candidate.distance);
+        while (!found.empty() && found.back().distance > radius) found.pop_back();
+        sink(row, found);
+    };
+}
+
 }  // namespace lowdim::detail

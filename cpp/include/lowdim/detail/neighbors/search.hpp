@@ -1,4 +1,4 @@
-// Exact nearest-neighbour and radius search: the choice of algorithm for the metric and the data.
+// Nearest-neighbour and radius search: the choice of algorithm for the metric and the data.
 #pragma once
 
 #include "lowdim/detail/neighbors/index_parts.hpp"
@@ -14,12 +14,19 @@ inline constexpr Index tree_dimensions_without_products = 16;
 void search_squared(const Search& search, Neighborhood wanted, const NeighborSink& sink,
                     const Context& context);
 
+/// Exactly, whatever the index asks for.
+void find_exactly(const Search& search, Neighborhood wanted, const NeighborSink& sink,
+                  const Context& context);
+
 void find_neighbors(const Search& search, Neighborhood wanted, const NeighborSink& sink,
                     const Context& context);
 
 void check_neighborhood(const Search& search, Neighborhood wanted, bool by_count);
 
 Neighbors nearest_neighbors(const Search& search, Index k, const Context& context);
+
+/// The `k` nearest as lists. A training row is the first of its own.
+Sparse nearest_lists(const Search& search, Index k, const Context& context);
 
 /// A row per sought row, with the distance to each of its neighbours, nearest first.
 /// A sparse precomputed row with fewer than k entries gives those it has.

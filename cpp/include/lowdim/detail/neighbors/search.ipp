@@ -3,6 +3,7 @@
 
 #include <atomic>
 
+#include "lowdim/detail/neighbors/approximate_search.hpp"
 #include "lowdim/detail/neighbors/search.hpp"
 #include "lowdim/detail/neighbors/tiled_search.hpp"
 #include "lowdim/detail/neighbors/tree_search.hpp"
@@ -106,8 +107,8 @@ inline bool repays_building(const Search& search) {
     return !search.index.parts().serves_once && search.training().rows() >= few_rows;
 }
 
-LOWDIM_DEFINE void find_neighbors(const Search& search, Neighborhood wanted,
-                                  const NeighborSink& sink, const Context& context) {
+LOWDIM_DEFINE void find_exactly(const Search& search, Neighborhood wanted, const NeighborSink& sink,
+                                const Context& context) {
     const Data& x = search.training();
     const MetricKind kind = search.metric().resolved();
     if (kind == MetricKind::precomputed) {
@@ -131,6 +132,14 @@ LOWDIM_DEFINE void find_neighbors(const Search& search, Neighborhood wanted,
     search_pairs(all_distances(search, context), search.is_self(), wanted, sink, context);
 }
 
+LOWDIM_DEFINE void find_neighbors(const Search& search, Neighborhood wanted,
+                                  const NeighborSink& sink, const Context& context) {
+    const bool by_count = wanted.radius == infinity && wanted.k <= search.training().rows();
+    if (by_count && may_approximate(search.index))
+        return search_approximately(search, wanted.k, sink, context);
+    find_exactly(search, wanted, sink, context);
+}
+
 LOWDIM_DEFINE void check_neighborhood(const Search& search, Neighborhood wanted, bool by_count) {
     const Index n = search.training().rows();
     require(wanted.radius >= 0, "radius must be at least 0, not ", wanted.radius);
@@ -143,14 +152,13 @@ LOWDIM_DEFINE void check_neighborhood(const Search& search, Neighborhood wanted,
                    "Ask for fewer neighbours.");
 }
 
-LOWDIM_DEFINE Neighbors nearest_neighbors(const Search& search, Index k, const Context& context) {
-    check_neighborhood(search, {.k = k}, true);
-    Neighbors result = room_for_neighbors(search.sought().rows(), k);
-    // A sparse precomputed row can have too few.
+/// Finds `k` for each sought row. A sparse precomputed row can have too few, which is an error.
+inline void find_all(const Search& search, Index k, const NeighborSink& sink,
+                     const Context& context) {
     std::vector<Id> counts(search.sought().rows());
     const auto write = [&](Index row, const std::vector<Candidate>& found) {
         counts[row] = Id(found.size());
-        if (counts[row] == k) set_neighbors(result, row, found);
+        if (counts[row] == k) sink(row, found);
     };
     find_neighbors(search, {.k = k}, write, context.phase("neighbors"));
     const auto fewest = std::ranges::min_element(counts);
@@ -158,6 +166,15 @@ LOWDIM_DEFINE Neighbors nearest_neighbors(const Search& search, Index k, const C
     require(*fewest == k, k + itself,
             " neighbors per samples are required, but some samples have only ", *fewest + itself,
             itself ? ", counting themselves" : "", ": see row ", fewest - counts.begin());
+}
+
+LOWDIM_DEFINE Neighbors nearest_neighbors(const Search& search, Index k, const Context& context) {
+    check_neighborhood(search, {.k = k}, true);
+    Neighbors result = room_for_neighbors(search.sought().rows(), k);
+    const auto write = [&](Index row, const std::vector<Candidate>& found) {
+        set_neighbors(result, row, found);
+    };
+    find_all(search, k, write, context);
     return result;
 }
 
@@ -173,6 +190,22 @@ Sparse empty_lists(const Search& search, Length&& length, const Context& context
         lists.indices.resize(size);
         lists.values.resize(size);
     }
+    return lists;
+}
+
+LOWDIM_DEFINE Sparse nearest_lists(const Search& search, Index k, const Context& context) {
+    check_neighborhood({search.index, &search.sought()}, {.k = k}, true);
+    Sparse lists = empty_lists(search, [k](Index) { return k; }, context);
+    const Index itself = search.is_self();
+    if (itself)
+        for (Id i = 0; i < lists.rows(); ++i) lists.indices[i * k] = i;
+    const auto write = [&](Index row, const std::vector<Candidate>& found) {
+        for (Index e = row * k + itself; const Candidate candidate : found) {
+            lists.indices[e] = candidate.id;
+            lists.values[e++] = candidate.distance;
+        }
+    };
+    if (k > itself) find_all(search, k - itself, write, context);
     return lists;
 }
 

@@ -91,8 +91,8 @@ public:
         });
     }
 
-private:
-    /// Not std::nth_element, whose result differs between libraries, and whose branches mispredict.
+    /// Moves the `count` smallest to the front. Not std::nth_element, whose result differs between
+    /// libraries, and whose branches mispredict.
     static void select(std::span<Keyed> points, Index count) {
         const auto rank = [](Keyed p) {
             const auto bits = std::bit_cast<std::int32_t>(p.key);
@@ -124,6 +124,7 @@ private:
         }
     }
 
+private:
     void grow(Index first_leaf, Index last_leaf, std::size_t depth) {
         const Id node = Id(nodes_.size());
         nodes_.push_back({Id(first_leaf * leaf_size_),

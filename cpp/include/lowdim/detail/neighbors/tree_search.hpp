@@ -51,16 +51,6 @@ void search_tree(const Search& search, Rule rule, Neighborhood wanted, const Nei
     search_tree<Collector>(search, rule, wanted, sink, context);
 }
 
-/// A sink for values that rise with the distance. It passes on those that `convert` keeps in reach.
-template <class Convert>
-NeighborSink converting(const NeighborSink& sink, double radius, Convert convert) {
-    return [&sink, radius, convert](Index row, std::vector<Candidate> found) {
-        for (Candidate& candidate : found) candidate.distance = convert(candidate.distance);
-        while (!found.empty() && found.back().distance > radius) found.pop_back();
-        sink(row, found);
-    };
-}
-
 /// The tree ranks by the sum of powers, and the rows that it finds are then measured with care.
 /// False if such a sum has left double's range, so that the ranks meant nothing.
 [[nodiscard]] inline bool search_tree_by_powers(const Search& search, PowerRule rule,

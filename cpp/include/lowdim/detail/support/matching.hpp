@@ -21,6 +21,9 @@ std::vector<std::uint64_t> row_hashes(const Data& x, const Context& context);
 /// A hash of all the values, to notice that borrowed training data has been changed.
 std::uint64_t fingerprint(const Data& x, const Context& context);
 
+/// For each row, the first one that equals it.
+std::vector<Id> first_copies(const Data& x, const Context& context);
+
 /// Finds rows by their values.
 class RowMatcher {
 public:

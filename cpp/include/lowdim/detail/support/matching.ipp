@@ -66,6 +66,24 @@ LOWDIM_DEFINE std::uint64_t fingerprint(const Data& x, const Context& context) {
     return hash;
 }
 
+LOWDIM_DEFINE std::vector<Id> first_copies(const Data& x, const Context& context) {
+    const std::vector<std::uint64_t> hashes = row_hashes(x, context);
+    // An open table of the first copies so far, at most half full.
+    const std::uint64_t mask = std::bit_ceil(2 * hashes.size()) - 1;
+    std::vector<Id> table(mask + 1, -1);
+    std::vector<Id> first(x.rows());
+    for (Id i = 0; i < x.rows(); ++i) {
+        poll_now_and_then(context, i);
+        std::uint64_t slot = hashes[i] & mask;
+        while (table[slot] >= 0 &&
+               !(hashes[table[slot]] == hashes[i] && same_row(x, i, x, table[slot])))
+            slot = (slot + 1) & mask;
+        if (table[slot] < 0) table[slot] = i;
+        first[i] = table[slot];
+    }
+    return first;
+}
+
 LOWDIM_DEFINE RowMatcher::RowMatcher(const Data& training, const Context& context)
     : hashes_(row_hashes(training, context)), by_hash_(identity_order(training.rows())) {
     std::ranges::stable_sort(by_hash_, {}, [&](Id row) { return hashes_[row]; });
