@@ -8,9 +8,14 @@ namespace lowdim::python {
 
 static void bind_metric(py::module_& m) {
     using Self = Metric;
-    bind_record<Self>(m, "Metric",
-                      {LOWDIM_FIELD(kind), LOWDIM_FIELD(p), LOWDIM_FIELD(function),
-                       LOWDIM_FIELD(takes_nan), LOWDIM_FIELD(whole_blocks), LOWDIM_FIELD(scales)});
+    auto cls = bind_record<Self>(
+        m, "Metric",
+        {LOWDIM_FIELD(kind), LOWDIM_FIELD(p), LOWDIM_FIELD(function), LOWDIM_FIELD(takes_nan),
+         LOWDIM_FIELD(whole_blocks), LOWDIM_FIELD(scales)});
+    cls.def("resolved", [](const Self& metric) {
+        MetricKind kind = metric.resolved();
+        return py::str(to_python(kind, {}));
+    });
 }
 
 static void bind_kernel(py::module_& m) {

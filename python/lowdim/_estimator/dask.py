@@ -99,23 +99,37 @@ def map_rows(
     model: Any,
     width: int,
     dtype: Any = None,
+    sparse: bool = False,
 ) -> Any:
     """The lazy array of ``function(model, block, context)``."""
-    meta = np.empty((0, width), dtype or float_type(X))
+    meta = _no_rows(width, dtype or float_type(X), sparse)
     return X.map_blocks(
         _map_block,
         function,
         _delayed(model),
         width,
         meta.dtype,
+        sparse,
         chunks=(X.chunks[0], (width,)),
         meta=meta,
     )
 
 
 def _map_block(
-    block: Any, function: Callable[..., Array], model: Any, width: int, dtype: Any
-) -> Array:
+    block: Any,
+    function: Callable[..., Matrix],
+    model: Any,
+    width: int,
+    dtype: Any,
+    sparse: bool = False,
+) -> Matrix:
+    """Stored task graphs call this, so its arguments must keep their meaning."""
     if block.shape[0] == 0:
-        return np.empty((0, width), dtype)
-    return function(model, as_matrix(block), ONE_THREAD).astype(dtype, copy=False)
+        return _no_rows(width, dtype, sparse)
+    result = function(model, as_matrix(block), ONE_THREAD)
+    # SciPy's conversion would sort a graph's rows by column.
+    return result if sparse else result.astype(dtype, copy=False)
+
+
+def _no_rows(width: int, dtype: Any, sparse: bool) -> Matrix:
+    return sp.csr_matrix((0, width), dtype=dtype) if sparse else np.empty((0, width), dtype)

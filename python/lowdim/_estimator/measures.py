@@ -33,6 +33,7 @@ _NATIVE = (
 _SCALES = {"seuclidean": "V", "mahalanobis": "VI"}
 
 METRIC = one_of(*_NATIVE, *_SCALES, *_ALIASES, "nan_euclidean", "precomputed") | FUNCTION
+MINKOWSKI_P = POSITIVE | between(math.inf, math.inf)
 KERNEL_RULES = {
     "kernel": one_of("linear", "poly", "rbf", "laplacian", "sigmoid", "cosine", "precomputed")
     | FUNCTION,
@@ -54,7 +55,7 @@ def describe_metric(
         return core.Metric(kind="custom", function=PairValues(metric, params))
     name = _ALIASES.get(metric, metric)
     if name == "minkowski":
-        (POSITIVE | between(math.inf, math.inf)).check("p", params.setdefault("p", p))
+        MINKOWSKI_P.check("p", params.setdefault("p", p))
         if len(params) == 1:
             return core.Metric(kind=name, p=float(params["p"]))
     if name == "precomputed" or (name in _NATIVE and not params):

@@ -3,7 +3,7 @@
 from inspect import isfunction
 from typing import NoReturn
 
-_PACKAGES = ("sklearn.decomposition", "sklearn.manifold")
+_PACKAGES = ("sklearn.decomposition", "sklearn.manifold", "sklearn.neighbors")
 
 
 class _Absent:
