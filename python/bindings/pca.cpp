@@ -111,7 +111,8 @@ void bind_pca(py::module_& m) {
             return in_precision(x.is_float32(),
                                 [&]<class T>(T) { return map.apply<T>(x, was_checked, context); });
         },
-        "mean"_a, "components"_a, "variances"_a, "whiten"_a, "x"_a, "was_checked"_a, "context"_a);
+        "mean"_a, "components"_a, "explained_variance"_a, "whiten"_a, "x"_a, "was_checked"_a,
+        "context"_a);
 }
 
 }  // namespace lowdim::python

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -94,13 +95,32 @@ def first_summary(X: Any, solver: str, context: Context) -> core.Summary:
 
 
 def pca_of_blocks(
-    X: Any, first: core.Summary, options: core.PcaOptions, context: Context
+    X: Any,
+    first: core.Summary,
+    options: core.PcaOptions,
+    context: Context,
+    adapt: Callable[[core.Summary], core.Summary] = lambda summary: summary,
 ) -> core.PcaModel:
-    """PCA from that summary. The core asks for whatever further passes it needs."""
+    """PCA from that summary, as `adapt` changes it. The core asks for any further passes."""
+    first = adapt(first)
     joins: Fields = {"scatter_times": np.add, "factor_times": _stack, "scatter_outside": np.add}
     scatter, factor, outside = (
         partial(reduce_blocks, X, _pass_over_block, join, name, first.mean)
         for name, join in joins.items()
     )
-    exact_summary = partial(factor_summary, X, context)
+
+    def exact_summary() -> core.Summary:
+        return adapt(factor_summary(X, context))
+
     return core.pca_of_blocks(first, scatter, factor, outside, exact_summary, options, context)
+
+
+def truncated_svd_of_blocks(
+    X: Any, options: core.TruncatedSvdOptions, context: Context
+) -> core.TruncatedSvdModel:
+    first = first_summary(X, options.solver, context)
+    axes = pca_of_blocks(X, first, core.axes_options(options, first), context, core.about_origin)
+    scatter = reduce_blocks(
+        X, _pass_over_block, np.add, "scatter_along", first.mean, axes.components
+    )
+    return core.model_of_axes(axes, first, scatter)

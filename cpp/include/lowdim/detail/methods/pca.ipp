@@ -15,6 +15,13 @@ LOWDIM_DEFINE PcaModel fit_pca(const Data& x, const PcaOptions& options, const C
     return PcaRoutes(x, moments.columns.mean, moments, context).fit(options);
 }
 
+LOWDIM_DEFINE PcaModel detail::pca_of_summarized(const Data& x, const Summary& summary,
+                                                 const PcaOptions& options,
+                                                 const Context& context) {
+    check_options(options, summary.count, x.cols());
+    return PcaRoutes(x, summary.mean, moments_of(summary), context).fit(options);
+}
+
 LOWDIM_DEFINE PcaModel pca(const Data& x, const PcaOptions& options, const Context& context) {
     PcaModel model = fit_pca(x, options, context);
     model.embedding = model.coordinates(x, context);

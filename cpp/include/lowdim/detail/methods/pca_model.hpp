@@ -23,6 +23,10 @@ struct LinearMap {
     void check_values(const Rows& values) const;
 };
 
+/// The PCA of the rows of `x` less the mean of their `summary`, which has only their moments.
+PcaModel pca_of_summarized(const Data& x, const Summary& summary, const PcaOptions& options,
+                           const Context& context);
+
 /// C^T diag(along - across) C + across I, for the model's components C.
 Rows with_spectrum(const PcaModel& model, const Vector& along, double across,
                    const Context& context);
