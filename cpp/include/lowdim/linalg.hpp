@@ -47,6 +47,14 @@ struct KrylovResult : Eigenpairs {
 KrylovResult krylov_eigh(const SymmetricOperator& a, Index k, const KrylovOptions& options = {},
                          const Context& context = {});
 
+/// How the smallest eigenvalues of a sparse matrix are found.
+enum class NullSpaceSolver {
+    automatic,   ///< The factorisation where it stays sparse, else the polynomial.
+    cholesky,    ///< Shift-invert on a sparse factor. Fast on low-dimensional manifolds.
+    polynomial,  ///< A Chebyshev filter. Needs no fill, but many steps if eigenvalues are tiny.
+    dense,       ///< The full matrix: n^3 work.
+};
+
 /// A = u * diag(values) * v^T, with descending values. The largest entry of each column of u is
 /// positive.
 struct Svd {

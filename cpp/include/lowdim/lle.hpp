@@ -14,13 +14,6 @@ enum class LleMethod {
     ltsa,      ///< Local tangent space alignment.
 };
 
-enum class NullSpaceSolver {
-    automatic,   ///< The factorisation where it stays sparse, else the polynomial.
-    cholesky,    ///< Shift-invert on a sparse factor. Fast on low-dimensional manifolds.
-    polynomial,  ///< A Chebyshev filter. Needs no fill, but many steps if eigenvalues are tiny.
-    dense,       ///< The full matrix: n^3 work.
-};
-
 struct LleOptions {
     Index n_components = 2;
     Index n_neighbors = 5;
@@ -64,4 +57,5 @@ InFloat<LleModel> lle(const X& x, const LleOptions& options = {}, const Context&
 
 #ifndef LOWDIM_COMPILED
 #include "lowdim/detail/methods/lle.ipp"
+#include "lowdim/detail/spectral/null_space.ipp"
 #endif

@@ -1,10 +1,13 @@
 // Fitting locally linear embedding, and placing rows by it.
 #pragma once
 
+#include "lowdim/detail/dense/krylov.hpp"
 #include "lowdim/detail/graph/closed_groups.hpp"
+#include "lowdim/detail/layout/grid.hpp"
 #include "lowdim/detail/methods/lle_constraints.hpp"
 #include "lowdim/detail/neighbors/search.hpp"
 #include "lowdim/detail/spectral/null_space.hpp"
+#include "lowdim/lle.hpp"
 
 namespace lowdim {
 namespace detail {
@@ -98,17 +101,10 @@ inline LleModel embed_islands(const std::vector<Island>& islands, Index n,
     return model;
 }
 
-/// The constraints say nothing of where islands lie, so they are only kept from overlapping.
 inline void lay_side_by_side(const std::vector<Island>& islands, Rows& points) {
-    constexpr double spacing = 2.5;  // twice an island's reach, and a gap
-    const double cell = spacing * points.cwiseAbs().maxCoeff();
-    const Index count = std::ssize(islands);
-    const Index across = points.cols() == 1 ? count : Index(std::ceil(std::sqrt(double(count))));
-    for (Index i = 0; i < count; ++i)
-        for (const Id row : islands[i].members) {
-            points(row, 0) += cell * double(i % across);
-            if (points.cols() > 1) points(row, 1) += cell * double(i / across);
-        }
+    const Rows cells = grid_cells(std::ssize(islands), points);
+    for (Index i = 0; i < cells.rows(); ++i)
+        for (const Id row : islands[i].members) points.row(row) += cells.row(i);
     points = centered(points, serial());
     for (auto column : points.colwise()) column.normalize();
     fix_signs(points);
@@ -124,9 +120,7 @@ LOWDIM_DEFINE LleModel lle(const Data& x, const LleOptions& options, const Conte
     LleModel model = embed_islands(islands, x.rows(), options, context);
     if (model.islands > 1) {
         lay_side_by_side(islands, model.embedding);
-        context.warn(message("The neighbors graph has ", model.islands,
-                             " connected components. Each was embedded alone, so their relative "
-                             "positions mean nothing; more neighbors may join them."));
+        context.warn(pieces_sentence(model.islands));
     }
     model.index = NeighborIndex(index, x, context);
     return model;

@@ -1,0 +1,3 @@
+#include "lowdim/detail/spectral/null_space.ipp"
+
+#include "lowdim/detail/spectral/laplacian.ipp"
