@@ -11,10 +11,12 @@ void bind_linalg(py::module_&);
 void bind_pairwise(py::module_&);
 void bind_graph(py::module_&);
 void bind_pca(py::module_&);
+void bind_truncated_svd(py::module_&);
 void bind_kernel_pca(py::module_&);
 void bind_mds(py::module_&);
 void bind_isomap(py::module_&);
 void bind_lle(py::module_&);
+void bind_spectral(py::module_&);
 void bind_tsne(py::module_&);
 void bind_analysis(py::module_&);
 
@@ -69,7 +71,8 @@ PYBIND11_MODULE(LOWDIM_MODULE, m) {
     m.def("require_memory", require_memory, "size"_a, "work"_a, "advice"_a);
     m.def("before_fork", before_fork);
     m.def("after_fork_in_child", after_fork_in_child);
-    for (const auto bind : {bind_linalg, bind_pairwise, bind_graph, bind_pca, bind_kernel_pca,
-                            bind_mds, bind_isomap, bind_lle, bind_tsne, bind_analysis})
+    for (const auto bind :
+         {bind_linalg, bind_pairwise, bind_graph, bind_pca, bind_truncated_svd, bind_kernel_pca,
+          bind_mds, bind_isomap, bind_lle, bind_spectral, bind_tsne, bind_analysis})
         bind(m);
 }

@@ -8,4 +8,6 @@
 #include "lowdim/mds.hpp"
 #include "lowdim/pca.hpp"
 #include "lowdim/scores.hpp"
+#include "lowdim/spectral.hpp"
+#include "lowdim/truncated_svd.hpp"
 #include "lowdim/tsne.hpp"

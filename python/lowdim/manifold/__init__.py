@@ -2,9 +2,11 @@
 
 from ..metrics import trustworthiness
 from ._classical_mds import ClassicalMDS
+from ._diffusion_map import DiffusionMap
 from ._isomap import Isomap
 from ._lle import LocallyLinearEmbedding, locally_linear_embedding
 from ._mds import MDS, smacof
+from ._spectral_embedding import SpectralEmbedding, spectral_embedding
 from ._tsne import TSNE
 
 LLE = LocallyLinearEmbedding
@@ -14,9 +16,12 @@ __all__ = [
     "MDS",
     "TSNE",
     "ClassicalMDS",
+    "DiffusionMap",
     "Isomap",
     "LocallyLinearEmbedding",
+    "SpectralEmbedding",
     "locally_linear_embedding",
     "smacof",
+    "spectral_embedding",
     "trustworthiness",
 ]
