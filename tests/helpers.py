@@ -7,6 +7,10 @@ from pathlib import Path
 
 import lowdim
 import numpy as np
+import pytest
+import sklearn.decomposition
+import sklearn.manifold
+import sklearn.neighbors
 from scipy.spatial.distance import cdist
 
 ROOT = Path(__file__).parent.parent
@@ -23,7 +27,19 @@ ESTIMATORS = {
     "landmark_isomap": lowdim.Isomap(n_neighbors=12, n_landmarks=20),
     "lle": lowdim.LLE(n_neighbors=12),
     "tsne": lowdim.TSNE(perplexity=8, max_iter=300),
+    "truncated_svd": lowdim.TruncatedSVD(2),
+    "spectral": lowdim.SpectralEmbedding(n_neighbors=12),
+    "diffusion": lowdim.DiffusionMap(n_neighbors=12),
 }
+#: Those whose attributes are their whole model, and which fit on Dask.
+PROJECTIONS = {"pca", "incremental_pca", "truncated_svd"}
+
+
+def twin_of(model):
+    """scikit-learn's class of the same name. The test is skipped if there is none."""
+    modules = (sklearn.decomposition, sklearn.manifold, sklearn.neighbors)
+    twins = [getattr(module, type(model).__name__, None) for module in modules]
+    return next(filter(None, twins), None) or pytest.skip("this scikit-learn has no such class")
 
 
 def sheet(n, seed=0):

@@ -20,6 +20,8 @@ MODELS = ESTIMATORS | {
     "landmark mds": lowdim.MDS(n_landmarks=12),
     "borrowed rows": lowdim.KernelPCA(2, copy_X=False),
     "local pca": lowdim.LocalPCA(),
+    "rbf spectral": lowdim.SpectralEmbedding(affinity="rbf"),
+    "neighbor graph": lowdim.KNeighborsTransformer(metric="cosine", neighbors="approximate"),
     "unfitted": lowdim.TSNE(perplexity=3),
 }
 
@@ -31,9 +33,9 @@ def observe(model):
     seen |= {name: getattr(model, name) for name in names if name not in ("nbrs_", "kernel_pca_")}
     if names and hasattr(model, "transform"):
         seen["transform"] = model.transform(sheet(5, seed=1)[0])
-        if hasattr(model, "mean_") or seen.get("fit_inverse_transform"):
+        if hasattr(model, "singular_values_") or seen.get("fit_inverse_transform"):
             seen["inverse_transform"] = model.inverse_transform(seen["transform"])
-    return seen
+    return {name: value.toarray() if sp.issparse(value) else value for name, value in seen.items()}
 
 
 def fitted_on_other_input():
@@ -49,6 +51,8 @@ def fitted_on_other_input():
         ),
         (lowdim.KernelPCA(2, kernel="precomputed"), X @ X.T, new @ X.T),
         (lowdim.KernelPCA(2, kernel=np.dot), X, new),
+        (lowdim.SpectralEmbedding(affinity="precomputed"), np.exp(X @ X.T), np.exp(new @ X.T)),
+        (lowdim.DiffusionMap(bandwidth=1.0, metric=cityblock), X, new),
         (lowdim.LLE(n_neighbors=12, metric=cityblock), X, new),
         (lowdim.ClassicalMDS(metric="nan_euclidean", n_landmarks=12), X, new),
         (

@@ -8,6 +8,7 @@ import lowdim
 import pytest
 import sklearn.decomposition
 import sklearn.manifold
+import sklearn.neighbors
 from helpers import run_python
 
 REPORT = (
@@ -40,6 +41,14 @@ def test_only_the_named_ones_are_patched(names):
     assert sklearn.decomposition.PCA is lowdim.PCA
     assert sklearn.manifold.smacof is lowdim.manifold.smacof
     assert sklearn.manifold.TSNE is not lowdim.TSNE
+
+
+def test_the_graph_methods_and_truncated_svd_are_patched():
+    lowdim.patch_sklearn()
+    assert sklearn.neighbors.KNeighborsTransformer is lowdim.KNeighborsTransformer
+    assert sklearn.manifold.SpectralEmbedding is lowdim.SpectralEmbedding
+    assert sklearn.manifold.spectral_embedding is lowdim.spectral_embedding
+    assert sklearn.decomposition.TruncatedSVD is lowdim.TruncatedSVD
 
 
 def test_an_unknown_name_patches_nothing():

@@ -9,8 +9,19 @@ from ._estimator.stored import register_moved_modules
 from ._patch import patch_sklearn, unpatch_sklearn
 from ._runtime.config import get_cmake_dir, get_include, show_config
 from ._runtime.progress import profile
-from .decomposition import PCA, IncrementalPCA, KernelPCA
-from .manifold import LLE, MDS, TSNE, ClassicalMDS, Isomap, LocallyLinearEmbedding
+from .decomposition import PCA, IncrementalPCA, KernelPCA, TruncatedSVD
+from .manifold import (
+    LLE,
+    MDS,
+    TSNE,
+    ClassicalMDS,
+    DiffusionMap,
+    Isomap,
+    LocallyLinearEmbedding,
+    SpectralEmbedding,
+    spectral_embedding,
+)
+from .neighbors import KNeighborsTransformer
 from .neighbors._local_pca import LocalPCA, lattice_period
 
 register_moved_modules()
@@ -23,11 +34,15 @@ __all__ = [
     "PCA",
     "TSNE",
     "ClassicalMDS",
+    "DiffusionMap",
     "IncrementalPCA",
     "Isomap",
+    "KNeighborsTransformer",
     "KernelPCA",
     "LocalPCA",
     "LocallyLinearEmbedding",
+    "SpectralEmbedding",
+    "TruncatedSVD",
     "decomposition",
     "get_cmake_dir",
     "get_include",
@@ -41,6 +56,7 @@ __all__ = [
     "patch_sklearn",
     "profile",
     "show_config",
+    "spectral_embedding",
     "unpatch_sklearn",
 ]
 

@@ -6,17 +6,18 @@ from typing import Any
 import joblib
 import sklearn.decomposition
 import sklearn.manifold
+import sklearn.neighbors
 from joblib.parallel import BACKENDS
 
-from . import decomposition, manifold
+from . import decomposition, manifold, neighbors
 
 #: For each name that scikit-learn has too: its module there, and lowdim's counterpart.
 _COUNTERPARTS = {
     name: (theirs, getattr(ours, name))
     for theirs, ours in ((sklearn.decomposition, decomposition), (sklearn.manifold, manifold))
     for name in ours.__all__
-    if name != "LLE"
-}
+    if name not in ("LLE", "DiffusionMap")
+} | {"KNeighborsTransformer": (sklearn.neighbors, neighbors.KNeighborsTransformer)}
 _originals: dict[str, object] = {}
 _PlainBackend: Any = BACKENDS.get("loky", object)
 
@@ -54,7 +55,7 @@ def _update_joblib() -> None:
 
 
 def patch_sklearn(*names: str | Iterable[str]) -> None:
-    """Make ``sklearn.decomposition`` and ``sklearn.manifold`` hand out lowdim's counterparts.
+    """Make scikit-learn's modules hand out lowdim's counterparts of their classes and functions.
 
     With `names`, such as ``"PCA", "TSNE"`` or a list of them, only those. The change reaches the
     processes that joblib starts. Names that were imported before the call keep their meaning.

@@ -50,12 +50,23 @@ def to_format_3(state: Fields) -> Fields:
 
 def to_format_4(state: Fields) -> Fields:
     """Metrics gain their `scales`. One that ran in Python goes on doing so, with the same bits."""
-    is_record = state.get(KIND) == "Metric"
+    return _with_fields(state, "Metric", scales=None)
+
+
+def to_format_5(state: Fields) -> Fields:
+    """An index says how it searches. All the earlier ones were exact."""
+    return _with_fields(state, "NeighborIndex", search="exact")
+
+
+def _with_fields(state: Fields, record: str, **fields: Any) -> Fields:
+    """Adds the `fields` to each record of this kind, at any depth."""
     migrated = {
-        name: to_format_4(value) if isinstance(value, dict) and KIND in value else value
+        name: _with_fields(value, record, **fields)
+        if isinstance(value, dict) and KIND in value
+        else value
         for name, value in state.items()
     }
-    return migrated | {"scales": None} if is_record else migrated
+    return migrated | fields if state.get(KIND) == record else migrated
 
 
 def _record(record: str, **fields: Any) -> Fields:
