@@ -19,11 +19,13 @@ EXPECTED = {
     "kernels": r"best accuracy: 9\d",
     "swiss_roll": r"Isomap leaves 0\.\d%",
     "single_cells": r"(9[5-9]|100)\.\d% of new cells",
+    "with_scanpy": r"found 100\.0% .*(9[0-9]|100)\.\d% of the graph's weight",
 }
 
 
 def run_example(name, folder, *arguments):
-    env = os.environ | {"MPLBACKEND": "Agg", "PYTHONUTF8": "1"}
+    # Compiling scanpy's own functions would take a minute.
+    env = os.environ | {"MPLBACKEND": "Agg", "PYTHONUTF8": "1", "NUMBA_DISABLE_JIT": "1"}
     printed = run_python(ROOT / f"docs/examples/{name}.py", *arguments, cwd=folder, env=env).stdout
     assert imread(folder / f"{name}.png").std() > 0
     return printed
