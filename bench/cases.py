@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ class Case:
     judge: Callable[[Array, Array, Array], quality.Figures]
     data: str
     size: int
+    dtype: str = "float64"
 
 
 def estimator(module: str, name: str, **params: Any) -> Contender:
@@ -37,7 +39,7 @@ def estimator(module: str, name: str, **params: Any) -> Contender:
 
 def drop_in(name: str, peers: dict[str, str] | None = None, **params: Any) -> dict[str, Contender]:
     """The same class with the same parameters, from each library that has it."""
-    theirs = "sklearn.decomposition" if "PCA" in name else "sklearn.manifold"
+    theirs = "sklearn.decomposition" if name.endswith(("PCA", "SVD")) else "sklearn.manifold"
     modules = {"scikit-learn": theirs, **(peers or {}), "lowdim": "lowdim"}
     return {label: estimator(module, name, **params) for label, module in modules.items()}
 
@@ -70,6 +72,18 @@ def local_variances_by_scipy(spatial: Any, X: Array) -> Array:
     return np.linalg.eigh(scatter)[0][:, ::-1] / np.maximum(count - 1, 1)[:, None]
 
 
+def nearest_by_lowdim(neighbors: str) -> Contender:
+    def run(module: Any, X: Array) -> Array:
+        model = module.KNeighborsTransformer(n_neighbors=NEIGHBORS, neighbors=neighbors)
+        return model.fit_transform(X).indices.reshape(len(X), -1)[:, 1:]
+
+    return Contender("lowdim", run)
+
+
+def nearest_by_rinnd(module: Any, X: Array) -> Array:
+    return module.RINND(X, n_neighbors=NEIGHBORS, graph_only=True, **SEED, **ALL).neighbor_graph[0]
+
+
 def landmarks(name: str, count: int, **params: Any) -> dict[str, Contender]:
     return {
         "lowdim exact": estimator("lowdim", name, **params),
@@ -79,6 +93,8 @@ def landmarks(name: str, count: int, **params: Any) -> dict[str, Contender]:
 
 #: What radius="auto" finds for the generated crystal.
 LOCAL_RADIUS = 4.05
+NEIGHBORS = 15
+SPECTRAL: dict[str, Any] = {"n_neighbors": NEIGHBORS, "random_state": 0, "n_jobs": -1}
 ALL: dict[str, Any] = {"n_jobs": os.cpu_count()}
 SEED: dict[str, Any] = {"random_state": 0}
 RBF: dict[str, Any] = {"kernel": "rbf", "gamma": 0.01, **SEED}
@@ -121,6 +137,45 @@ CASES = {
         quality.neighbor_recall,
         "clusters",
         2000,
+    ),
+    "knn": Case(
+        {
+            "rinnd": Contender("rinnd", nearest_by_rinnd),
+            "lowdim exact": nearest_by_lowdim("exact"),
+            "lowdim": nearest_by_lowdim("approximate"),
+        },
+        quality.graph_recall,
+        "clusters",
+        100_000,
+        "float32",
+    ),
+    "lsa": Case(
+        {
+            "scikit-learn arpack": estimator(
+                "sklearn.decomposition",
+                "TruncatedSVD",
+                n_components=100,
+                algorithm="arpack",
+                **SEED,
+            )
+        }
+        | drop_in("TruncatedSVD", n_components=100, **SEED),
+        quality.agreement,
+        "counts",
+        5000,
+    ),
+    "spectral": Case(
+        drop_in("SpectralEmbedding", **SPECTRAL)
+        | {
+            f"scikit-learn {solver}": estimator(
+                "sklearn.manifold", "SpectralEmbedding", eigen_solver=solver, **SPECTRAL
+            )
+            for solver in ("lobpcg", "amg")
+            if solver != "amg" or find_spec("pyamg")
+        },
+        quality.agreement,
+        "roll",
+        20_000,
     ),
     "lle-solvers": Case(
         {

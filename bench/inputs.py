@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn import datasets
 
@@ -14,6 +15,7 @@ Array = NDArray[Any]
 DESCRIPTIONS = {
     "roll": "a noisy Swiss roll, 3 columns",
     "clusters": "ten curved clusters, 50 columns",
+    "counts": "sparse log counts of ten cell types, 10,000 columns",
     "crystal": "atoms of a warm face-centred cubic crystal, 3 columns",
     "symmetric": "a random symmetric matrix",
     "digits": "scikit-learn's bundled digits, 1,797 x 64",
@@ -64,6 +66,12 @@ def _clusters(n: int, rng: np.random.Generator) -> Array:
     return np.tanh(latent @ rng.normal(size=(8, 50)) / 4) + 0.05 * rng.normal(size=(n, 50))
 
 
+def _counts(n: int, rng: np.random.Generator) -> Any:
+    rates = rng.gamma(0.15, 0.4, 10_000) * rng.lognormal(0, 0.5, (10, 10_000))
+    blocks = np.array_split(rng.integers(0, 10, n), -(-n // 500))
+    return sp.vstack([sp.csr_array(np.log1p(rng.poisson(rates[types]))) for types in blocks])
+
+
 def _crystal(n: int, rng: np.random.Generator) -> Array:
     sites = np.indices([int(np.ceil((2 * n) ** (1 / 3))) + 1] * 3).reshape(3, -1).T
     return 1.8 * sites[sites.sum(1) % 2 == 0][:n] + 0.05 * rng.normal(size=(n, 3))
@@ -72,6 +80,8 @@ def _crystal(n: int, rng: np.random.Generator) -> Array:
 def load(name: str, n: int, folder: Path | None) -> Array:
     """The first `n` rows, or all of them if there are fewer."""
     rng = np.random.default_rng(0)
+    if name == "counts":
+        return _counts(n, rng)
     makers = {
         "roll": lambda: datasets.make_swiss_roll(n, noise=0.2, random_state=42)[0],
         "clusters": lambda: _clusters(n, rng),

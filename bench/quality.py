@@ -49,6 +49,18 @@ def neighbor_recall(X: Array, Y: Array, reference: Array) -> Figures:
     return {"neighbor recall": float(np.mean(kept)) / 10}
 
 
+def graph_recall(X: Array, indices: Array, reference: Array) -> Figures:
+    """The share of the true neighbours that are listed, over at most 1,000 rows."""
+    X, k, found = X.astype(float), indices.shape[1], []
+    squares = np.einsum("ij,ij->i", X, X)
+    for rows in np.array_split(_sample(len(X), 1000), 20):
+        true = np.argpartition(squares - 2 * X[rows] @ X.T, k)[:, : k + 1]
+        found += [
+            len(set(a) & set(b) - {i}) for i, a, b in zip(rows, true, indices[rows], strict=True)
+        ]
+    return {"recall": float(np.mean(found)) / k}
+
+
 def roll_correlation(X: Array, Y: Array, reference: Array) -> Figures:
     """How the axes correlate with the Swiss roll's arc length and height."""
     radius, angle = np.hypot(X[:, 0], X[:, 2]), np.arctan2(X[:, 2], X[:, 0])

@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import inputs
-import numpy as np
+import joblib
 from cases import CASES
 from inputs import Array
 from report import plot, table_row
@@ -32,7 +32,7 @@ def _megabytes(field: str) -> float:
 def contend(case: str, label: str, path: Path, repeats: int) -> tuple[float, float, Array]:
     """The best time, the first run's memory above the loaded input, and the answer."""
     warnings.simplefilter("ignore")
-    X, run = np.load(path), CASES[case].contenders[label]
+    X, run = joblib.load(path), CASES[case].contenders[label]
     # tsne-h2pack compiles its search for more than 10,000 rows at first use.
     rows = 10_500 if label == "h2pack" else 300
     run(X[:rows, :rows] if CASES[case].data == "symmetric" else X[:rows])
@@ -50,13 +50,13 @@ def contend(case: str, label: str, path: Path, repeats: int) -> tuple[float, flo
 def race(case: str, data: str, X: Array, args: argparse.Namespace) -> list[dict[str, Any]]:
     results, reference = [], None
     with TemporaryDirectory() as folder:
-        np.save(path := Path(folder, "X.npy"), X)
+        joblib.dump(X, path := Path(folder, "X"))
         for label, contender in CASES[case].contenders.items():
             if (args.only and label not in args.only) or not find_spec(
                 contender.module.split(".")[0]
             ):
                 continue
-            result = {"case": case, "data": data, "rows": len(X), "contender": label}
+            result = {"case": case, "data": data, "rows": X.shape[0], "contender": label}
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
                 outcome = pool.submit(contend, case, label, path, args.repeats)
             if failure := outcome.exception():
@@ -91,7 +91,8 @@ def main() -> None:
     for case in args.cases:
         data = args.data or CASES[case].data
         for size in args.sizes or [CASES[case].size]:
-            results += race(case, data, inputs.load(data, size, args.data_dir), args)
+            X = inputs.load(data, size, args.data_dir).astype(CASES[case].dtype, copy=False)
+            results += race(case, data, X, args)
     if not results:
         parser.error("none of the chosen contenders is installed, or takes part in these cases")
     args.out.mkdir(parents=True, exist_ok=True)

@@ -20,7 +20,7 @@ import numpy as np
 import scipy.sparse as sp
 import sklearn.decomposition
 import sklearn.manifold
-from sklearn.neighbors import NearestNeighbors
+import sklearn.neighbors
 
 #: A call is repeated for this long, and its best time counts.
 SECONDS_PER_CALL = 0.15
@@ -127,6 +127,11 @@ def cases() -> Iterator[Case]:
     yield from with_metrics("Isomap", 700, 50, n_neighbors=10)
     yield from around("LocallyLinearEmbedding", 700, 50, n_neighbors=10)
     yield from around("TSNE", 300, 50, perplexity=10, max_iter=250, init="random")
+    yield from around("TruncatedSVD", 10_000, 200, n_components=3)
+    yield from around("SpectralEmbedding", 1500, 50, n_neighbors=10)
+    yield from around("SpectralEmbedding", 700, 50, affinity="rbf")
+    yield from around("SpectralEmbedding", 700, 50)
+    yield from around("KNeighborsTransformer", 3000, 50)
     yield from around("knn", 3000, 50)
     for rows, cols in ((20_000, 3), (6000, 12), (2000, 100)):
         yield from with_metrics("knn", rows, cols)
@@ -140,13 +145,14 @@ def call_of(case: Case, X: Any, is_ours: bool) -> Callable[[], Any]:
     if case.method == "knn" and is_ours:
         return partial(lowdim.neighbors.knn, X, 15, **case.parameters)
     if case.method == "knn":
-        search = NearestNeighbors(n_neighbors=15, n_jobs=-1, **case.parameters)
+        search = sklearn.neighbors.NearestNeighbors(n_neighbors=15, n_jobs=-1, **case.parameters)
         return lambda: search.fit(X).kneighbors()
     if case.method == "place":
         fitted = (lowdim if is_ours else sklearn.decomposition).PCA(case.parameters["n_components"])
         return partial(fitted.fit(X).transform, X[: case.parameters["rows"]])
     name = "IncrementalPCA" if case.method == "stream" else case.method
-    theirs = sklearn.decomposition if "PCA" in name else sklearn.manifold
+    modules = (sklearn.decomposition, sklearn.neighbors, sklearn.manifold)
+    theirs = next((module for module in modules if hasattr(module, name)), None)
     model = getattr(lowdim if is_ours else theirs, name)(**case.parameters)
     if case.method != "stream":
         return partial(model.fit_transform, X)

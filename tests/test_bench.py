@@ -19,6 +19,13 @@ def test_a_race_reports_a_table_json_and_a_plot(tmp_path):
     assert imread(tmp_path / "race.png").std() > 0
 
 
+def test_the_neighbour_graph_and_sparse_counts_can_be_raced(tmp_path):
+    options = ("--sizes", 300, "--repeats", 1, "--only", "lowdim", "--out", tmp_path)
+    run_python(ROOT / "bench/race.py", "knn", "lsa", *options)
+    graph, counts = json.loads((tmp_path / "race.json").read_text())
+    assert graph["quality"] == {"recall": 1} and counts["rows"] == 300
+
+
 def test_phases_on_a_folder_of_images(tmp_path):
     np.savez(
         tmp_path / "mnist.npz", X=np.random.default_rng(0).integers(0, 256, (900, 784), np.uint8)
@@ -40,7 +47,9 @@ def test_serving_times_every_model_that_places_rows():
 
 
 def test_the_sweep_times_both_sides_and_marks_what_scikit_learn_refuses():
-    report = run_python(ROOT / "bench/sweep.py", "Embedding", "sparse-1", "--scale", 0.1).stdout
+    report = run_python(
+        ROOT / "bench/sweep.py", "LinearEmbedding", "sparse-1", "--scale", 0.1
+    ).stdout
     assert report.startswith("LocallyLinearEmbedding 100x2000 sparse-1%")
     assert "nan ms" in report and "in 0 cases" in report
     words = run_python(ROOT / "bench/sweep.py", "stream", "x100 ").stdout.split()
