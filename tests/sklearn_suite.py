@@ -23,6 +23,10 @@ EXPECTED_FAILURES = {
     "test_incremental_pca_validation": "pins a refusal: of a first batch with few rows",
     "test_incremental_pca_set_params": "pins a refusal: of fewer components in mid-stream",
     "test_tsne_with_mahalanobis_distance": "pins a wrong answer: an error for the default scale",
+    r"test_too_many_components\[arpack-55": "pins a refusal: of as many components as columns",
+    r"test_singular_values_expected\[\d+-randomized": "pins which side the sketch is made on",
+    "test_fallback_amg": "pins a warning of a solver that is not used",
+    "test_spectral_eigen_tol_auto": "pins a call of SciPy's solvers",
 }
 #: Rounding decides these. One compares a stress of 1e-31 to seven digits, and the other orders two
 #: equal scores from unseeded fits.

@@ -99,6 +99,9 @@ def assert_example_agrees_with_python(program):
         "mds": lowdim.MDS(),
         "lle": lowdim.LLE(n_neighbors=10),
         "isomap": lowdim.Isomap(n_neighbors=10),
+        "truncated_svd": lowdim.TruncatedSVD(2),
+        "spectral": lowdim.SpectralEmbedding(n_neighbors=10),
+        "diffusion": lowdim.DiffusionMap(t=2),
     }
     for name, model in models.items():
         assert_close(printed[name], np.r_[model.fit_transform(X)[0], model.transform(new)[0]], 1e-6)

@@ -15,7 +15,14 @@ import pytest
 import scipy.sparse as sp
 import xarray
 from distributed import Client, LocalCluster
-from helpers import ESTIMATORS, assert_close, assert_close_up_to_signs, sheet, with_singular_values
+from helpers import (
+    ESTIMATORS,
+    PROJECTIONS,
+    assert_close,
+    assert_close_up_to_signs,
+    sheet,
+    with_singular_values,
+)
 from lowdim._estimator import dask_summary
 from lowdim._runtime.dispatch import core
 from scipy.spatial.distance import pdist
@@ -117,7 +124,7 @@ def test_transform_is_lazy_and_blockwise(name):
     assert_close(lazy.compute(), expected)
 
 
-@pytest.mark.parametrize("name", sorted(ESTIMATORS.keys() - {"pca", "incremental_pca"}))
+@pytest.mark.parametrize("name", sorted(ESTIMATORS.keys() - PROJECTIONS))
 def test_a_method_that_cannot_be_distributed_says_so(name):
     with pytest.raises(TypeError, match="on a sample"):
         clone(ESTIMATORS[name]).fit(uneven(sheet(400)[0]))

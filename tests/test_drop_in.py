@@ -4,8 +4,8 @@ import inspect
 
 import lowdim
 import pytest
-import sklearn.decomposition
 import sklearn.manifold
+from helpers import twin_of
 from sklearn.base import clone
 from sklearn.utils import estimator_checks
 
@@ -21,6 +21,10 @@ MODELS = [
     lowdim.Isomap(),
     lowdim.LLE(),
     lowdim.TSNE(perplexity=2, max_iter=300),
+    lowdim.TruncatedSVD(1),
+    lowdim.SpectralEmbedding(),
+    lowdim.DiffusionMap(),
+    lowdim.KNeighborsTransformer(),
 ]
 
 
@@ -30,6 +34,7 @@ BEYOND = [
     lowdim.ClassicalMDS(n_landmarks=8),
     lowdim.MDS(n_landmarks=8),
     lowdim.Isomap(n_landmarks=8),
+    lowdim.SpectralEmbedding(affinity="rbf"),
 ]
 
 
@@ -63,9 +68,10 @@ def test_feature_names_and_set_output(check, model):
 @pytest.mark.skipif(not hasattr(sklearn.manifold, "ClassicalMDS"), reason="an older interface")
 @pytest.mark.parametrize("model", MODELS, ids=repr)
 def test_signatures_extend_scikit_learns(model):
-    name = type(model).__name__
-    theirs = getattr(sklearn.decomposition if "PCA" in name else sklearn.manifold, name)
+    theirs = twin_of(model)
     ours = inspect.signature(type(model)).parameters
     for parameter in inspect.signature(theirs).parameters.values():
         assert ours[parameter.name].kind == parameter.kind
-        assert parameter.default in (ours[parameter.name].default, "warn")
+        # TruncatedSVD is exact by default.
+        if parameter.default != "randomized":
+            assert parameter.default in (ours[parameter.name].default, "warn")

@@ -8,7 +8,7 @@ import pytest
 import scipy.sparse as sp
 import sklearn.decomposition
 import sklearn.manifold
-from helpers import ESTIMATORS, assert_close, assert_close_up_to_signs, blobs, sheet
+from helpers import ESTIMATORS, PROJECTIONS, assert_close, assert_close_up_to_signs, blobs, sheet
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.base import clone
@@ -16,7 +16,9 @@ from sklearn.exceptions import NotFittedError
 
 X = sheet(90)[0]
 NEW = sheet(20, seed=1)[0]
-WITH_EMBEDDING = {name: ESTIMATORS[name] for name in ESTIMATORS if "pca" not in name} | {
+WITH_EMBEDDING = {
+    name: ESTIMATORS[name] for name in ESTIMATORS if name not in {*PROJECTIONS, "kernel_pca"}
+} | {
     "landmark_mds": lowdim.MDS(n_landmarks=20),
     "landmark_classical_mds": lowdim.ClassicalMDS(n_landmarks=20),
 }

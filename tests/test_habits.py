@@ -11,8 +11,15 @@ import pandas as pd
 import pytest
 import sklearn
 import sklearn.decomposition
-import sklearn.manifold
-from helpers import ESTIMATORS, assert_close, assert_close_up_to_signs, blobs, sheet
+from helpers import (
+    ESTIMATORS,
+    PROJECTIONS,
+    assert_close,
+    assert_close_up_to_signs,
+    blobs,
+    sheet,
+    twin_of,
+)
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.gaussian_process.kernels import RBF, Matern, WhiteKernel
@@ -25,12 +32,6 @@ NEW = sheet(9, seed=1)[0] + 2
 def subclass_of(name, **methods):
     model = ESTIMATORS[name]
     return type("Mine", (type(model),), methods)(**model.get_params())
-
-
-def twin_of(model):
-    name = type(model).__name__
-    twin = getattr(sklearn.decomposition if "PCA" in name else sklearn.manifold, name, None)
-    return twin or pytest.skip("an older scikit-learn")
 
 
 @pytest.mark.parametrize("name", ESTIMATORS)
@@ -63,7 +64,7 @@ def test_fit_transform_honours_a_subclasss_fit_and_transform(name):
     assert model.seen_ == "labels"
 
 
-@pytest.mark.parametrize("name", sorted(ESTIMATORS.keys() - {"pca", "incremental_pca"}))
+@pytest.mark.parametrize("name", sorted(ESTIMATORS.keys() - PROJECTIONS))
 def test_a_subclass_with_only_its_own_fit(name):
     base = type(ESTIMATORS[name])
     logged = subclass_of(name, fit=lambda self, X: base.fit(self, np.log(X)))

@@ -135,6 +135,8 @@ def test_translation_rotation_scale_and_row_order(name, seed, scale, shift):
     X, order = sheet(80, seed)[0], rng.permutation(80)
     rotation = np.eye(3)[::-1] if name == "classical_mds" else orthogonal(3, rng)
     changes = {"gamma": 0.05 / scale**2} if name == "kernel_pca" else {}
+    if name == "truncated_svd":
+        shift = 0
     moved = make(name, **changes).fit_transform((X[order] @ rotation + shift) * scale)
     assert_close(shape_of(moved), shape_of(make(name).fit_transform(X)[order]), 1e-5)
 
@@ -189,9 +191,11 @@ def test_one_column_keeps_its_order(name):
 @each_estimator
 def test_one_row_is_placed_at_zero_or_refused(name):
     model = make(name, n_components=1)
-    if name in ("isomap", "landmark_isomap", "lle", "tsne"):
+    if name in ("isomap", "landmark_isomap", "lle", "tsne", "spectral", "diffusion"):
         with pytest.raises(ValueError, match="n_samples"):
             model.fit([[1.0, 2]])
+    elif name == "truncated_svd":
+        assert_close(model.fit_transform([[3.0, 4]]), [[5]])
     else:
         assert model.fit_transform([[1.0, 2]]).tolist() == [[0]]
 

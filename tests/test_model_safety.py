@@ -104,6 +104,7 @@ DAMAGE_EVERYTHING = """
         lambda m: m.transform(new), lambda m: m.inverse_transform(new[:, :2]),
         lambda m: m.score(new), lambda m: m.get_precision(), lambda m: m.partial_fit(new),
         lambda m: m.dist_matrix_, lambda m: m.dissimilarity_matrix_, lambda m: m.nbrs_.kneighbors(),
+        lambda m: m.affinity_matrix_,
     ]
     refused = 0
     for model in models:

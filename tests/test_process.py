@@ -49,6 +49,13 @@ JOBS = {name: (lambda model=model: fit_and_place(model)) for name, model in ESTI
         lowdim.PCA(3, svd_solver="arpack").fit_transform(f(WIDE * (WIDE > 1)))
         for f in (np.asarray, sp.csr_array)
     ],
+    "rbf spectral": lambda: fit_and_place(lowdim.SpectralEmbedding(affinity="rbf")),
+    "filtered spectral": lambda: [
+        lowdim.SpectralEmbedding(n_neighbors=9).fit_transform(WIDE[:, :12])
+    ],
+    "sparse svd": lambda: [
+        lowdim.TruncatedSVD(9).fit_transform(sp.csr_array(WIDE.T * (WIDE.T > 1)))
+    ],
     "floyd": lambda: fit_and_place(lowdim.Isomap(n_neighbors=9, path_method="FW")),
     "chebyshev": lambda: [
         lowdim.LLE(n_neighbors=9, eigen_solver="chebyshev").fit_transform(WIDE[:, :12])

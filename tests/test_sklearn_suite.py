@@ -37,3 +37,13 @@ def test_scikit_learns_own_tests_pass_apart_from_the_listed_ones(tmp_path):
 def test_so_do_those_of_incremental_pca(tmp_path):
     passed, listed = passed_and_listed(tmp_path, decomposition=["incremental_pca"])
     assert passed >= 19 and listed == 8
+
+
+def test_and_those_of_the_graph_methods_and_truncated_svd(tmp_path):
+    passed, listed = passed_and_listed(
+        tmp_path,
+        decomposition=["truncated_svd"],
+        manifold=["spectral_embedding"],
+        neighbors=["graph", "neighbors_pipeline"],
+    )
+    assert passed >= 0.8 * (passed + listed)

@@ -1,5 +1,4 @@
 // The C++ interface, and a walk through every route for the sanitizers to watch.
-#include <lowdim/detail/neighbors/approximate_search.hpp>
 #include <lowdim/detail/support/random.hpp>
 #include <lowdim/lowdim.hpp>
 #include <thread>
@@ -99,6 +98,10 @@ void test_routes() {
         {.n_neighbors = 9, .method = LleMethod::modified, .solver = NullSpaceSolver::polynomial});
     CHECK_ROUTE(0.1, lle, few,
                 {.n_neighbors = 9, .method = LleMethod::ltsa, .solver = NullSpaceSolver::dense});
+    CHECK_ROUTE(1e-12, truncated_svd, x, {.n_components = 2});
+    CHECK_ROUTE(0, spectral_embedding, x, {.n_neighbors = 9});
+    CHECK_ROUTE(0, spectral_embedding, few, {.affinity = Affinity::rbf});
+    CHECK_ROUTE(0, diffusion_map, x, {.n_neighbors = 9});
     CHECK_ROUTE(0, tsne, x, {.perplexity = 5, .schedule = {.max_iter = 30}});
     CHECK_ROUTE(0, tsne, few, {.n_components = 4, .exact = true, .schedule = {.max_iter = 3}});
 }
@@ -116,13 +119,6 @@ void test_analysis() {
         CHECK(same(pca_from_summary(merged(first, rest), {2}).components, pca(x, {2}).components,
                    1e-6));
     }
-    const Rows many = sheet(9000, 9);
-    const auto found = detail::approximate_neighbors(NeighborIndex(many), 5, {});
-    const double recall =
-        (found.distances.array() <= knn(many, 5).distances.col(4).replicate(1, 5).array())
-            .cast<double>()
-            .mean();
-    CHECK(recall > 0.95 && recall < 1 && std::abs(found.recall - recall) < 0.02);
 }
 
 void test_options() {
@@ -189,6 +185,7 @@ int main() {
     test_parts();
     test_solvers();
     test_models();
+    test_approximate_search();
     test_input_forms();
     test_routes();
     test_analysis();

@@ -31,6 +31,9 @@ void test_serving() {
     check_serving(classical_mds(x), queries);
     check_serving(isomap(x, {.n_neighbors = 9, .metric = {MetricKind::cosine}}), queries);
     check_serving(lle(x, {.n_neighbors = 9}), queries);
+    check_serving(spectral_embedding(x), queries);
+    check_serving(spectral_embedding(x, {.affinity = Affinity::rbf}), queries);
+    check_serving(diffusion_map(x), queries);
     check_serving(tsne(x, {.perplexity = 5, .schedule = {.max_iter = 9}}), queries);
 }
 

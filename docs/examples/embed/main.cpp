@@ -23,6 +23,9 @@ int main() {
     auto classical = lowdim::classical_mds(X, {.metric = {lowdim::MetricKind::manhattan}});
     auto mds = lowdim::mds(X);
     auto lle = lowdim::lle(X, {.n_neighbors = 10});
+    auto svd = lowdim::truncated_svd(X, {.n_components = 2});
+    auto spectral = lowdim::spectral_embedding(X, {.n_neighbors = 10});
+    auto diffusion = lowdim::diffusion_map(X, {.alpha = 1, .t = 2});
     auto tsne = lowdim::tsne(X, {.perplexity = 20});
 
     int polls = 0;
@@ -39,6 +42,9 @@ int main() {
     print("classical_mds", classical, new_rows);
     print("mds", mds, new_rows);
     print("lle", lle, new_rows);
+    print("truncated_svd", svd, new_rows);
+    print("spectral", spectral, new_rows);
+    print("diffusion", diffusion, new_rows);
     std::cout << "isomap " << map.embedding.row(0) << ' ' << placed << '\n';
     std::cout << "tsne " << tsne.kl_divergence << "\npolls " << polls << '\n';
 }
