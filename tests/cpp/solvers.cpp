@@ -1,9 +1,16 @@
 // The parts of the sparse and the Krylov solvers, on inputs that no method would give them.
 #include <bit>
 #include <lowdim/detail/dense/check_schedule.hpp>
+#include <lowdim/detail/dense/krylov.hpp>
 #include <lowdim/detail/dense/symmetric_product.hpp>
 #include <lowdim/detail/graph/components.hpp>
+#include <lowdim/detail/sparse/cholesky.hpp>
+#include <lowdim/detail/sparse/gram.hpp>
+#include <lowdim/detail/sparse/product.hpp>
+#include <lowdim/detail/spectral/filter_rounds.hpp>
 #include <lowdim/detail/spectral/null_space.hpp>
+#include <lowdim/detail/support/csr.hpp>
+#include <lowdim/detail/support/random.hpp>
 
 #include "check.hpp"
 

@@ -153,19 +153,6 @@ private:
     double bound_;  // on the norm of M
 };
 
-/// A factor that takes much work per entry of B belongs to a graph of high dimension, whose
-/// eigenvalues are well apart. The limits are where the two routes took equally long.
-inline bool tries_filter(SparseView b, double factor_operations, bool factor_fits) {
-    // Sheets stay below the first, up to half a million rows.
-    constexpr double light_fill = 2e4;
-    constexpr double heavy_fill = 6e5;
-    const double fill = factor_operations / double(b.entries());
-    if (!factor_fits) return fill > light_fill;
-    // More constraints than rows part the eigenvalues further. A solid's fill stays below n.
-    if (b.rows > b.cols) return fill > std::max(light_fill, double(b.cols));
-    return fill > heavy_fill;
-}
-
 LOWDIM_DEFINE Eigenpairs smallest_eigenpairs(SparseView b, Index k, NullSpaceSolver solver,
                                              const KrylovOptions& options, const Context& context) {
     const FixedSparse transposed = transpose(b, context);
