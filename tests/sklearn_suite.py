@@ -26,6 +26,7 @@ EXPECTED_FAILURES = {
     r"test_too_many_components\[arpack-55": "pins a refusal: of as many components as columns",
     r"test_singular_values_expected\[\d+-randomized": "pins which side the sketch is made on",
     "test_fallback_amg": "pins a warning of a solver that is not used",
+    "test_error_pyamg_not_available": "pins a refusal: of a solver whose package is missing",
     "test_spectral_eigen_tol_auto": "pins a call of SciPy's solvers",
 }
 #: Rounding decides these. One compares a stress of 1e-31 to seven digits, and the other orders two
