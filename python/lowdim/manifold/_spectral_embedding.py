@@ -1,7 +1,7 @@
 """Spectral embedding (Laplacian eigenmaps)."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import sklearn.manifold
 from sklearn.utils import Tags
@@ -163,7 +163,7 @@ class SpectralEmbedding(GraphMap, sklearn.manifold.SpectralEmbedding):
         self._has_own_affinities = callable(self.affinity)
         self._forget("n_neighbors_", "neighbor_recall_", "gamma_")
         if options.affinity == "nearest_neighbors":
-            self.n_neighbors_ = self._model.options.n_neighbors
+            self.n_neighbors_ = cast(int, self._model.options.n_neighbors)
             self.neighbor_recall_ = self._model.index.recall(self.n_neighbors_ - 1, context)
         if options.affinity == "rbf":
             self.gamma_ = self._model.options.gamma
