@@ -131,6 +131,16 @@ void test_the_filters_rounds() {
     CHECK(!round.can_go_on());
 }
 
+void test_small_matrices_skip_the_krylov_solver() {
+    for (const Index n : {200, 300}) {
+        const Vector values = (-Eigen::ArrayXd::LinSpaced(n, 0, 30)).exp();
+        const Rows a = values.asDiagonal();
+        const std::optional<Eigenpairs> pairs = few_eigenpairs(a, 10, {});
+        CHECK(pairs.has_value() == (n == 300));
+        CHECK(!pairs || pairs->values.isApprox(values.head(10)));
+    }
+}
+
 void test_the_schedule_of_checks() {
     CheckSchedule schedule(0, 0);
     CHECK(!schedule.is_due(1, CheckSchedule::least_work - 1, 1));
@@ -212,6 +222,7 @@ void test_solvers() {
     test_a_separator_is_the_smallest_cover();
     test_when_the_filter_is_tried();
     test_the_filters_rounds();
+    test_small_matrices_skip_the_krylov_solver();
     test_the_schedule_of_checks();
     test_products_keep_within_their_edges<float>();
     test_products_keep_within_their_edges<double>();

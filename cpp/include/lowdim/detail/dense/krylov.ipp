@@ -27,10 +27,13 @@ LOWDIM_DEFINE Rows centered(ConstView vectors, const Context& context) {
 }
 
 LOWDIM_DEFINE double krylov_cost(const SymmetricOperator& a, Index k) {
-    const double basis = double(krylov_capacity(k, krylov_block(k)));
+    const Index basis = krylov_capacity(k, krylov_block(k));
     // Typical of kernels and covariances of real data.
     const double vectors = 100 + 7 * double(k);
-    return vectors * (a.cost + orthogonalization_cost * double(a.size) * basis);
+    // Up to an order of a few hundred, these cost more than the vectors do.
+    constexpr double ritz_problems = 3;
+    return vectors * (a.cost + orthogonalization_cost * double(a.size) * double(basis)) +
+           ritz_problems * symmetric_eigen_cost(basis, k);
 }
 
 LOWDIM_DEFINE KrylovResult by_dense_solver(const SymmetricOperator& a, Index k,
