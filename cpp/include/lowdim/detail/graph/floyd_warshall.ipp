@@ -28,6 +28,7 @@ LOWDIM_DEFINE void floyd_warshall(SymmetricTiles& d, const Context& context) {
     const MinPlusRule rule;
     Rows panel(d.size(), tile_size);
     std::vector<PackedFactor<double>> packed(d.side());
+    std::vector<char> is_reached(d.side());
     for (Index k = 0; k < d.side(); ++k) {
         const Context step = context.at(double(k) / double(d.side()));
         const View<double> pivot = d.tile(k, k).view();
@@ -35,14 +36,17 @@ LOWDIM_DEFINE void floyd_warshall(SymmetricTiles& d, const Context& context) {
         close_block(pivot);
         const PackedFactor<double> closed(pivot);
         parallel_for(step, d.side(), [&](Index i) {
+            const View<double> legs = d.tile(std::max(i, k), std::min(i, k)).view();
+            is_reached[i] = (legs.map().array() < infinity).any();
+            if (!is_reached[i]) return;
             const View<double> part = p.row_range(piece(i, tile_size, d.size()));
-            closed.multiply(i < k ? d.tile(k, i).view().transposed() : d.tile(i, k).view(), part,
-                            Write::replace, rule);
+            closed.multiply(i < k ? legs.transposed() : legs, part, Write::replace, rule);
             packed[i].pack(part.transposed());
         });
         d.for_each(step, [&](const Tile& tile) {
-            packed[tile.cols.begin / tile_size].multiply(p.row_range(tile.rows), tile.view(),
-                                                         Write::merge, rule);
+            const Index j = tile.cols.begin / tile_size;
+            if (is_reached[tile.rows.begin / tile_size] && is_reached[j])
+                packed[j].multiply(p.row_range(tile.rows), tile.view(), Write::merge, rule);
         });
     }
 }

@@ -9,7 +9,7 @@
 namespace lowdim {
 namespace detail {
 
-inline void fill_with_edges(SymmetricTiles& d, SparseView graph, const Context& context) {
+inline void fill_by_floyd_warshall(SymmetricTiles& d, SparseView graph, const Context& context) {
     d.for_each(context, [](const Tile& tile) {
         std::fill_n(tile.values, SymmetricTiles::area, 0.0);
         tile.view().map().setConstant(infinity);
@@ -19,6 +19,7 @@ inline void fill_with_edges(SymmetricTiles& d, SparseView graph, const Context& 
         for (Index e = graph.starts[v]; e < graph.starts[v + 1]; ++e)
             d(v, graph.indices[e]) = graph.values[e];
     }
+    floyd_warshall(d, context);
 }
 
 /// Writes the distances from some `sources` to the tiles from the diagonal down.
@@ -84,14 +85,16 @@ LOWDIM_DEFINE Geodesics geodesics(SparseView graph, PathMethod method, const Con
     constexpr Index pairs_per_edge = 24;
     const bool dense = pairs_per_edge * graph.entries() > n * n;
     Geodesics result{{}, SymmetricTiles(n)};
-    if (method == PathMethod::floyd_warshall || (method == PathMethod::automatic && dense)) {
+    if (dense && method != PathMethod::dijkstra) {
         result.order = identity_order(n);
-        fill_with_edges(result.distances, graph, phase);
-        floyd_warshall(result.distances, phase);
+        fill_by_floyd_warshall(result.distances, graph, phase);
     } else {
         result.order = locality_order(graph, LabelSweep::width, phase);
-        fill_by_search(result.distances, renumbered<double>(graph, result.order, phase),
-                       method == PathMethod::dijkstra, phase);
+        const FixedSparse ordered = renumbered<double>(graph, result.order, phase);
+        if (method == PathMethod::floyd_warshall)
+            fill_by_floyd_warshall(result.distances, ordered, phase);
+        else
+            fill_by_search(result.distances, ordered, method == PathMethod::dijkstra, phase);
     }
     // The two directions of a path add its edges in different orders.
     parallel_for(phase, result.distances.side(),
