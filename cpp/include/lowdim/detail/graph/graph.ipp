@@ -10,13 +10,12 @@ namespace lowdim {
 namespace detail {
 
 LOWDIM_DEFINE Sparse undirected(SparseView directed, const Context& context) {
-    const FixedSparse backward = transpose(directed, context);
-    const FixedSparse forward = transpose(backward, context);
+    const BothWays edges(directed, context);
     Sparse graph{directed.cols};
     graph.reserve(2 * directed.entries());
     for (Index i = 0; i < directed.rows; ++i) {
         poll_now_and_then(context, i);
-        merge_rows(forward, i, backward, i, infinity, [&](Id j, double out, double in) {
+        edges.merge(i, infinity, [&](Id j, double out, double in) {
             if (j != i) graph.add(j, std::min(out, in));
         });
         graph.end_row();

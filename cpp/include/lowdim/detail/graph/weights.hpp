@@ -69,12 +69,11 @@ inline Data owning(FixedSparse rows) {
 template <class Combine>
 FixedSparse symmetrized(SparseView directed, double absent, const Context& context,
                         Combine&& combine) {
-    const FixedSparse backward = transpose(directed, context);
-    const FixedSparse forward = transpose(backward, context);
+    const BothWays edges(directed, context);
     return sparse_rows(
         directed.rows, directed.cols, context, [&](Index i, Buffer<double>&, auto add) {
-            merge_rows(forward, i, backward, i, absent,
-                       [&](Id j, double out, double in) { add(j, combine(Id(i), j, out, in)); });
+            edges.merge(i, absent,
+                        [&](Id j, double out, double in) { add(j, combine(Id(i), j, out, in)); });
         });
 }
 

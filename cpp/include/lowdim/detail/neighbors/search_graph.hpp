@@ -140,9 +140,7 @@ private:
 
     /// Links each vertex to the nearest of those that it lists, and that list it.
     void link_close() {
-        const std::vector<Index> starts = starts_of(n_, [&](Index) { return list_length_; });
-        const FixedCsr<ShortDouble> listing = transpose<ShortDouble>(
-            {n_, n_, starts.data(), listed_.data(), distances_.data()}, context_);
+        const auto listing = transpose<ShortDouble>(EvenLists(listed_, distances_), context_);
         Links& links = graph_.links;
         if (links.radius.empty()) links.close = uninitialized<Matrix<Id>>(n_, most_links_);
         links.radius.resize(n_);

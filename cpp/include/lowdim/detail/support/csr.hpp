@@ -90,6 +90,25 @@ std::vector<Index> starts_of(Index rows, Length&& length) {
     return starts;
 }
 
+/// Lists of one length, from each row to others, as a square sparse matrix. It copies no entries.
+template <class T>
+class EvenLists {
+public:
+    EvenLists(const Matrix<Id>& listed, const Matrix<T>& values)
+        : starts_(starts_of(listed.rows(), [&](Index) { return listed.cols(); })),
+          listed_(listed),
+          values_(values) {}
+
+    operator CsrView<T>() const {
+        return {listed_.rows(), listed_.rows(), starts_.data(), listed_.data(), values_.data()};
+    }
+
+private:
+    std::vector<Index> starts_;
+    const Matrix<Id>& listed_;
+    const Matrix<T>& values_;
+};
+
 /// The rows that `order` lists, with column j renamed to `place[j]`.
 template <class T>
 FixedCsr<T> renumbered(CsrView<T> a, const std::vector<Id>& order, const std::vector<Id>& place,
@@ -117,14 +136,15 @@ FixedCsr<T> renumbered(CsrView<T> a, const std::vector<Id>& order, const Context
 
 /// The rows of all the `parts`, one part after another.
 inline FixedSparse stack(Index cols, std::vector<Sparse> parts, const Context& context) {
-    std::vector<Index> starts = {0};
-    std::vector<Index> offsets;
-    for (const Sparse& part : parts) {
-        offsets.push_back(starts.back());
-        for (Index i = 1; i <= part.rows(); ++i) starts.push_back(offsets.back() + part.starts[i]);
-    }
+    const Index count = std::ssize(parts);
+    const std::vector<Index> tops = starts_of(count, [&](Index p) { return parts[p].rows(); });
+    const std::vector<Index> offsets =
+        starts_of(count, [&](Index p) { return parts[p].starts.back(); });
+    std::vector<Index> starts(tops.back() + 1, offsets.back());
     FixedSparse whole(cols, std::move(starts));
-    parallel_for(context, std::ssize(parts), [&](Index p) {
+    parallel_for(context, count, [&](Index p) {
+        for (Index i = 0; i < parts[p].rows(); ++i)
+            whole.starts[tops[p] + i] = offsets[p] + parts[p].starts[i];
         std::ranges::copy(parts[p].indices, whole.indices.data() + offsets[p]);
         std::ranges::copy(parts[p].values, whole.values.data() + offsets[p]);
         parts[p] = {};
@@ -189,5 +209,21 @@ void merge_rows(SparseView a, Index i, SparseView b, Index j, double absent, Vis
         visit(std::min(left, right), x, y);
     }
 }
+
+/// A square matrix beside its transpose.
+class BothWays {
+public:
+    BothWays(SparseView a, const Context& context)
+        : backward_(transpose(a, context)), forward_(transpose(backward_, context)) {}
+
+    /// Calls `visit(j, a(i, j), a(j, i))` by rising j, wherever one of the two is stored.
+    template <class Visit>
+    void merge(Index i, double absent, Visit&& visit) const {
+        merge_rows(forward_, i, backward_, i, absent, visit);
+    }
+
+private:
+    FixedSparse backward_, forward_;
+};
 
 }  // namespace lowdim::detail
