@@ -41,21 +41,21 @@ inline bool all_reach_the_first(SparseView backward) {
     return breadth_first(backward, queue, 0, 1, seen) == backward.rows;
 }
 
-/// The neighbour lists, made symmetric within each part that has several closed groups.
-inline Sparse with_groups_opened(Sparse lists, const Context& context) {
+/// The neighbour lists, made symmetric within each part that has several closed groups, if any has.
+inline std::optional<Sparse> with_groups_opened(SparseView lists, const Context& context) {
     // Thousands of rows can point at one of a mass of duplicates. It takes on only the furthest of
     // them, which are those that lead out of its group.
     constexpr Index most_added_per_neighbor = 4;
     const FixedSparse backward = transpose(lists, context);
-    if (all_reach_the_first(backward)) return lists;
+    if (all_reach_the_first(backward)) return {};
     const Components parts = connected_components(lists, context);
     const std::vector<char> several = has_several_closed_groups(backward, parts);
-    if (std::ranges::count(several, true) == 0) return lists;
+    if (std::ranges::count(several, true) == 0) return {};
     Sparse opened{lists.cols};
     std::vector<Candidate> added;
-    for (Index i = 0; i < lists.rows(); ++i) {
+    for (Index i = 0; i < lists.rows; ++i) {
         poll_now_and_then(context, i);
-        const auto own = SparseView(lists).columns(i);
+        const auto own = lists.columns(i);
         for (Index e = lists.starts[i]; e < lists.starts[i + 1]; ++e)
             opened.add(lists.indices[e], lists.values[e]);
         added.clear();

@@ -36,12 +36,15 @@ inline FixedSparse lle_constraints(const NeighborIndex& index, const LleOptions&
     if (options.method != LleMethod::standard)
         require_memory(32 * double(x.rows()) * square(double(k)), "The local problems",
                        "Ask for fewer neighbours.");
-    Sparse neighbors = neighbor_lists(search, {.k = k}, context);
+    const Neighbors found = nearest_neighbors(search, k, context);
+    const EvenLists nearest(found.indices, found.distances);
     const Context phase = context.phase("local problems");
     // With one constraint per point, each closed group would add a zero eigenvalue.
+    std::optional<Sparse> opened;
     if (options.method == LleMethod::standard ||
         (options.method == LleMethod::modified && k <= dims + 1))
-        neighbors = with_groups_opened(std::move(neighbors), phase);
+        opened = with_groups_opened(nearest, phase);
+    const SparseView neighbors = opened ? SparseView(*opened) : SparseView(nearest);
     if (options.method == LleMethod::standard)
         return standard_constraints(x, neighbors, options.reg, phase);
     if (options.method == LleMethod::modified)
