@@ -59,8 +59,8 @@ struct GraphMap {
 };
 
 struct SpectralEmbeddingModel : GraphMap {
-    SpectralEmbeddingOptions options =
-        {};  ///< With the default `n_neighbors` or `gamma` filled in.
+    /// With the default `n_neighbors` or `gamma` filled in.
+    SpectralEmbeddingOptions options = {};
 
     /// Places each new row by its affinities to the training rows (Nystrom's extension).
     Rows transform(const Data& x, const Context& context = {}) const;
@@ -77,8 +77,8 @@ struct DiffusionModel : GraphMap {
     Rows transform(const Data& x, const Context& context = {}) const;
 };
 
-/// The spectral embedding of the rows of `x`. Its columns f solve L f = lambda D f, with f^T D f
-/// = 1.
+/// The spectral embedding of the rows of `x`.
+/// Its columns f solve L f = lambda D f, with f^T D f = 1.
 SpectralEmbeddingModel spectral_embedding(const Data& x,
                                           const SpectralEmbeddingOptions& options = {},
                                           const Context& context = {});

@@ -91,9 +91,8 @@ LOWDIM_DEFINE DiffusionModel diffusion_map(const Data& x, const DiffusionOptions
     const Vector last = nearby.distances.col(k - 1);
     const double typical = last.any() ? typical_value({last.begin(), last.end()}) : 1;
     const Vector& radii = model.radii = (last.array() > 0).select(last, typical);
-    const std::vector<Index> starts = starts_of(n, [k](Index) { return k; });
     FixedSparse w = symmetrized(
-        {n, n, starts.data(), nearby.indices.data(), nearby.distances.data()}, infinity, phase,
+        EvenLists(nearby.indices, nearby.distances), infinity, phase,
         [&](Id i, Id j, double out, double in) {
             return std::exp(-kernel_exponent(std::min(out, in), radii[i], radii[j], options));
         });
@@ -114,9 +113,11 @@ LOWDIM_DEFINE DiffusionModel diffusion_map(const Data& x, const DiffusionOptions
             for (Index e = w.starts[i]; e < w.starts[i + 1]; ++e)
                 w.values[e] *= a[i] * a[w.indices[e]];
     });
-    const Vector masses = (degrees_of(SparseView(w), phase) + a.cwiseAbs2()).array() * r.square();
+    const Vector degrees = degrees_of(SparseView(w), phase);
+    const Vector masses = (degrees + a.cwiseAbs2()).array() * r.square();
 
-    lay_out(slowest_modes(SparseView(w), masses, options.n_components, options.tolerance, context),
+    lay_out(slowest_modes(SparseView(w), degrees, masses, options.n_components, options.tolerance,
+                          context),
             options.n_components, masses.sum(), options.t, model, context);
     model.index = NeighborIndex(index, x, context);
     return model;

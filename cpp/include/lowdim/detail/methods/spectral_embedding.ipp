@@ -169,9 +169,9 @@ LOWDIM_DEFINE SpectralEmbeddingModel spectral_embedding(const Data& x,
                        message("The affinities of ", x.rows(), " rows"),
                        "Use nearest neighbours, or fit a sample and transform the rest.");
     const Data w = affinities_of(index, model.options, model.radii, context);
-    lay_out(
-        slowest_modes(w, degrees_of(w, context), options.n_components, options.tolerance, context),
-        options.n_components, 1, 0, model, context);
+    const Vector degrees = degrees_of(w, context);
+    lay_out(slowest_modes(w, degrees, degrees, options.n_components, options.tolerance, context),
+            options.n_components, 1, 0, model, context);
     model.index = NeighborIndex(index, x, context);
     return model;
 }
@@ -211,12 +211,13 @@ LOWDIM_DEFINE Rows laplacian_eigenvectors(const Data& affinities, const Laplacia
     const Data w = given_affinities(affinities, context.phase("affinities"));
     if (options.drop_first) check_graph_size(n, k);
     require(k >= 1 && k <= n, "n_components=", k, " must be between 1 and n_samples = ", n);
-    Vector masses = degrees_of(w, context);
+    const Vector degrees = degrees_of(w, context);
     // The solver wants a matrix whose entries are about 1.
-    const double unit = options.normalized || masses.isZero(0) ? 1 : masses.mean();
-    if (!options.normalized) masses.setConstant(unit);
-    const std::vector<GraphPiece> pieces = slowest_modes(
-        w, masses, std::max<Index>(k - !options.drop_first, 1), options.tolerance, context);
+    const double unit = options.normalized || degrees.isZero(0) ? 1 : degrees.mean();
+    const Vector masses = options.normalized ? degrees : Vector::Constant(n, unit);
+    const std::vector<GraphPiece> pieces =
+        slowest_modes(w, degrees, masses, std::max<Index>(k - !options.drop_first, 1),
+                      options.tolerance, context);
     if (!options.drop_first) return std::sqrt(unit) * merged_modes(pieces, n, k);
     GraphMap map;
     lay_out(pieces, k, unit, 0, map, context);

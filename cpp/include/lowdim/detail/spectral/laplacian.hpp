@@ -14,8 +14,9 @@ struct GraphPiece {
 };
 
 /// The connected pieces, by falling size, with up to `k` modes each. The weights `w` are symmetric
-/// and not negative, and their diagonal is ignored. Only a vertex without edges may have no mass.
-std::vector<GraphPiece> slowest_modes(const Data& w, const Vector& masses, Index k,
-                                      double tolerance, const Context& context);
+/// and not negative, and their diagonal is ignored. `degrees` are the sums of their rows. Only a
+/// vertex without edges may have no mass.
+std::vector<GraphPiece> slowest_modes(const Data& w, const Vector& degrees, const Vector& masses,
+                                      Index k, double tolerance, const Context& context);
 
 }  // namespace lowdim::detail

@@ -12,11 +12,12 @@ namespace lowdim::detail {
 
 class GraphLaplacian {
 public:
-    GraphLaplacian(const Data& w, const Vector& masses, const Context& context)
+    GraphLaplacian(const Data& w, const Vector& degrees, const Vector& masses,
+                   const Context& context)
         : w_(w),
+          degrees_(degrees),
           masses_(masses),
           inverse_roots_(masses.cwiseSqrt().cwiseInverse()),
-          degrees_(degrees_of(w, context)),
           edges_(w.rows()),
           local_(w.rows()),
           context_(context) {}
@@ -101,21 +102,15 @@ private:
         return pairs;
     }
 
-    /// The largest eigenpairs of the negated matrix, with the null vector moved past the others.
     Eigenpairs by_dense_matrix(const std::vector<Id>& members, const Vector& null, Index k) const {
         const Index n = std::ssize(members);
         // No eigenvalue exceeds twice the largest diagonal entry.
         const double beyond = 3 * degrees_(members).cwiseQuotient(masses_(members)).maxCoeff();
         require_memory(8 * square(double(n)), message("The Laplacian of ", n, " rows"),
                        use_landmarks);
-        auto negated = uninitialized<Columns>(n, n);
-        parallel_ranges<Buffer<double>>(
-            context_, n, grain_for(n), [&](Range cols, Buffer<double>& scratch) {
-                for (Index c = cols.begin; c < cols.end; ++c) {
-                    negated.col(c) = -beyond * null[c] * null;
-                    matrix_row(members[c], scratch,
-                               [&](Id r, double value) { negated(r, c) -= value; });
-                }
+        Columns negated =
+            dense_negated(null, beyond, context_, [&](Index c, Buffer<double>& scratch, auto add) {
+                matrix_row(members[c], scratch, add);
             });
         const Context phase = context_.phase("eigenvectors");
         std::optional<Eigenpairs> pairs = few_eigenpairs(negated.transpose(), k, phase);
@@ -158,17 +153,19 @@ private:
     }
 
     const Data& w_;
+    const Vector& degrees_;
     const Vector& masses_;
-    Vector inverse_roots_, degrees_;
+    Vector inverse_roots_;
     std::vector<Index> edges_;
     std::vector<Id> local_;  // each vertex's number within its piece
     const Context& context_;
 };
 
-LOWDIM_DEFINE std::vector<GraphPiece> slowest_modes(const Data& w, const Vector& masses, Index k,
-                                                    double tolerance, const Context& context) {
+LOWDIM_DEFINE std::vector<GraphPiece> slowest_modes(const Data& w, const Vector& degrees,
+                                                    const Vector& masses, Index k, double tolerance,
+                                                    const Context& context) {
     require_at_least("tol", tolerance, 0);
-    return GraphLaplacian(w, masses, context).solve(k, {.tolerance = tolerance});
+    return GraphLaplacian(w, degrees, masses, context).solve(k, {.tolerance = tolerance});
 }
 
 }  // namespace lowdim::detail

@@ -2,11 +2,30 @@
 // vector.
 #pragma once
 
+#include "lowdim/detail/support/parallel.hpp"
 #include "lowdim/linalg.hpp"
 
 namespace lowdim::detail {
 
 void require_dense_null_space(Index n, Index k);
+
+/// -(M + beyond null null^T), whose largest eigenpairs are M's smallest, since the unit `null`
+/// vector has moved past the others. `entries(j, scratch, add)` calls `add(i, value)` for column j
+/// of M.
+template <class Entries>
+Columns dense_negated(const Vector& null, double beyond, const Context& context,
+                      Entries&& entries) {
+    const Index n = null.size();
+    auto negated = uninitialized<Columns>(n, n);
+    parallel_ranges<Buffer<double>>(
+        context, n, grain_for(n), [&](Range cols, Buffer<double>& scratch) {
+            for (Index j = cols.begin; j < cols.end; ++j) {
+                negated.col(j) = -beyond * null[j] * null;
+                entries(j, scratch, [&](Id i, double value) { negated(i, j) -= value; });
+            }
+        });
+    return negated;
+}
 
 /// A factor that takes much work per entry of B belongs to a graph of high dimension, whose
 /// eigenvalues are well apart. The limits are where the two routes took equally long.

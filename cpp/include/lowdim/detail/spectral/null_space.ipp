@@ -67,17 +67,13 @@ public:
 
     Columns by_dense() const {
         require_dense_null_space(n_, k_);
-        // The null vector is moved to the far end of the spectrum.
         const Vector unit =
             null.size() > 0 ? null : Vector::Constant(n_, 1 / std::sqrt(double(n_)));
-        Columns negated = uninitialized<Columns>(n_, n_);
-        parallel_ranges(context_, n_, problems_per_task, [&](Range cols) {
-            for (Index j = cols.begin; j < cols.end; ++j) {
-                negated.col(j) = -2 * bound_ * unit[j] * unit;
+        Columns negated =
+            dense_negated(unit, 2 * bound_, context_, [&](Index j, Buffer<double>&, auto add) {
                 for (Index e = m.starts[j]; e < m.starts[j + 1]; ++e)
-                    negated(m.indices[e], j) -= m.values[e];
-            }
-        });
+                    add(m.indices[e], m.values[e]);
+            });
         return symmetric_eigen(std::move(negated), k_, context_.phase("eigenvectors")).vectors;
     }
 
