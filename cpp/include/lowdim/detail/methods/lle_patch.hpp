@@ -8,6 +8,7 @@
 #include "lowdim/detail/dense/tile_product.hpp"
 #include "lowdim/detail/neighbors/nearest.hpp"
 #include "lowdim/detail/support/columns.hpp"
+#include "lowdim/detail/support/entries.hpp"
 
 namespace lowdim::detail {
 
@@ -114,28 +115,16 @@ private:
             slots_[column] = Id(used_.size());
             used_.push_back(column);
         };
-        for_each_entry(pivot, use);
-        for (const Id id : ids) for_each_entry({x, id}, use);
+        for_each_nonzero(pivot.rows, pivot.index, pivot_, use);
+        for (const Id id : ids) for_each_nonzero(x, id, pivot_, use);
         offsets_.setZero(std::ssize(ids), std::ssize(used_));
         for (Index j = 0; j < std::ssize(ids); ++j) {
-            for_each_entry({x, ids[j]},
-                           [&](Id c, double value) { offsets_(j, slots_[c]) = value; });
+            for_each_nonzero(x, ids[j], pivot_,
+                             [&](Id c, double value) { offsets_(j, slots_[c]) = value; });
         }
-        for_each_entry(pivot,
-                       [&](Id c, double value) { offsets_.col(slots_[c]).array() -= value; });
+        for_each_nonzero(pivot.rows, pivot.index, pivot_,
+                         [&](Id c, double value) { offsets_.col(slots_[c]).array() -= value; });
         for (const Id column : used_) slots_[column] = -1;
-    }
-
-    template <class Visit>
-    void for_each_entry(RowOf row, Visit&& visit) {
-        if (const SparseView* s = row.rows.sparse()) {
-            for (Index e = s->starts[row.index]; e < s->starts[row.index + 1]; ++e)
-                visit(s->indices[e], s->values[e]);
-            return;
-        }
-        const double* const values = row.rows.row(row.index, pivot_);
-        for (Id c = 0; c < row.rows.cols(); ++c)
-            if (values[c] != 0) visit(c, values[c]);
     }
 
     std::vector<Id> slots_, used_;  // each column's place among those in use, and the reverse

@@ -50,9 +50,7 @@ private:
         entries_.starts.resize(1);
         entries_.indices.clear();
         entries_.values.clear();
-        for_each_entry(x, row, scratch_, [&](Id j, double value) {
-            if (value != 0) entries_.add(j, value);
-        });
+        for_each_nonzero(x, row, scratch_, [&](Id j, double value) { entries_.add(j, value); });
         entries_.end_row();
     }
 

@@ -19,4 +19,23 @@ LOWDIM_INLINE void for_each_entry(const Data& x, Index row, Buffer<double>& scra
     for (Id j = 0; j < x.cols(); ++j) visit(j, values[j]);
 }
 
+/// The same for the entries that are not zero.
+template <class Visit>
+LOWDIM_INLINE void for_each_nonzero(const Data& x, Index row, Buffer<double>& scratch,
+                                    Visit&& visit) {
+    for_each_entry(x, row, scratch, [&](Id j, double value) {
+        if (value != 0) visit(j, value);
+    });
+}
+
+inline Sparse nonzeros_of(const Data& x, Range rows) {
+    Sparse some{x.cols()};
+    Buffer<double> scratch;
+    for (Index i = rows.begin; i < rows.end; ++i) {
+        for_each_nonzero(x, i, scratch, [&](Id j, double value) { some.add(j, value); });
+        some.end_row();
+    }
+    return some;
+}
+
 }  // namespace lowdim::detail
