@@ -9,7 +9,7 @@ namespace lowdim::detail {
 
 /// None of these may point into the rows, which `NeighborIndex` can exchange for a copy.
 struct IndexParts {
-    Cache checked, tree, blocks, images, matcher, approximate;
+    Cache checked, tree, blocks, columns, images, matcher, approximate;
     /// Whether the index is dropped after one search, so that building must pay at once.
     bool serves_once = false;
 };

@@ -5,6 +5,7 @@
 
 #include "lowdim/detail/neighbors/approximate_search.hpp"
 #include "lowdim/detail/neighbors/search.hpp"
+#include "lowdim/detail/neighbors/sparse_search.hpp"
 #include "lowdim/detail/neighbors/tiled_search.hpp"
 #include "lowdim/detail/neighbors/tree_search.hpp"
 #include "lowdim/detail/support/csr.hpp"
@@ -76,10 +77,11 @@ LOWDIM_DEFINE void search_squared(const Search& search, Neighborhood wanted,
     const Data& x = search.training();
     if (x.cols() <= tree_dimensions)
         return search_tree(search, SquaredRule(), wanted, sink, context);
+    if (both_very_sparse(x, x, sparse_for_searches))
+        return search_sparse(search, wanted, sink, context);
     // With fewer rows per neighbour, bounds rule out too few to repay measuring the rest twice.
     constexpr Index bounded_rows_per_neighbor = 8;
-    if (wanted.radius == infinity && bounded_rows_per_neighbor * wanted.k <= x.rows() &&
-        !both_very_sparse(x, search.sought(), sparse_for_searches))
+    if (wanted.radius == infinity && bounded_rows_per_neighbor * wanted.k <= x.rows())
         if (const BlockedSearch space(search, context); space.holds_queries())
             return tiled_search(space, wanted.k, sink, context);
     search_pairs(squared_distances(search.sought(), x), search.is_self(), wanted, sink, context);

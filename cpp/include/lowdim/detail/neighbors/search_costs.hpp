@@ -35,7 +35,10 @@ public:
     /// Of a graph whose lists are `scale` times the shortest, with its sample.
     double graph(Index scale) const {
         constexpr double estimates_per_scale = 400;
-        return walk(estimates_per_scale * double(scale) * std::sqrt(double(scale)));
+        // Very sparse rows are mostly text, on which a graph often turns out to be in vain.
+        constexpr double risk_of_text = 4;
+        return (by_columns_ ? risk_of_text : 1) *
+               walk(estimates_per_scale * double(scale) * std::sqrt(double(scale)));
     }
     /// On easy data.
     double least_walk(Index breadth) const {
@@ -49,8 +52,8 @@ private:
     static constexpr double per_entry = 2;
     static constexpr double per_dense_pair = 0.3;
     static constexpr double per_dense_column = 0.012;
-    static constexpr double per_sparse_pair = 14;
-    static constexpr double per_shared_column = 3;
+    static constexpr double per_sparse_pair = 1;
+    static constexpr double per_shared_column = 1.2;
 
     /// Of two random rows, from a sample of pairs.
     static double shared_columns(SparseView x) {

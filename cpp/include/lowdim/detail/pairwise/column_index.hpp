@@ -16,6 +16,7 @@ public:
         double value;
     };
 
+    ColumnIndex() = default;
     ColumnIndex(SparseView x, Range rows) : entries_(x.starts[rows.end] - x.starts[rows.begin]) {
         // With twice as many buckets as entries, few hold more than one column.
         const auto room = std::uint64_t(2 * std::ssize(entries_) + 2);
@@ -49,13 +50,13 @@ private:
     int shift_ = 0;
 };
 
-/// An index for each `tile_size` rows.
-inline std::vector<ColumnIndex> column_indices(SparseView x) {
+/// An index for each `height` rows.
+inline std::vector<ColumnIndex> column_indices(SparseView x, Index height, const Context& context) {
     // An entry, and up to four buckets.
     require_memory(48 * double(x.entries()), "The index of a sparse matrix's columns");
-    std::vector<ColumnIndex> bands;
-    for (Index band = 0; band < ceil_div(x.rows, tile_size); ++band)
-        bands.emplace_back(x, piece(band, tile_size, x.rows));
+    std::vector<ColumnIndex> bands(ceil_div(x.rows, height));
+    parallel_ranges(context, x.rows, height,
+                    [&](Range rows) { bands[rows.begin / height] = ColumnIndex(x, rows); });
     return bands;
 }
 

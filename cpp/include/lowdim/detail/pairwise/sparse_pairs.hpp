@@ -4,6 +4,7 @@
 #include "lowdim/detail/pairwise/column_index.hpp"
 #include "lowdim/detail/pairwise/difference_rules.hpp"
 #include "lowdim/detail/support/csr.hpp"
+#include "lowdim/detail/support/entries.hpp"
 
 namespace lowdim::detail {
 
@@ -13,15 +14,7 @@ inline std::optional<Data> sparse_partner(const Data& a, const Data& b) {
     if (both_very_sparse(a, b, sparse_for_products)) return a;
     if (!is_better_turned(a, b) || !both_very_sparse(b, b, sparse_for_products)) return {};
     if (a.sparse()) return a;
-    Sparse rows{a.cols()};
-    Buffer<double> scratch;
-    for (Index i = 0; i < a.rows(); ++i) {
-        const double* const row = a.row(i, scratch);
-        for (Index j = 0; j < a.cols(); ++j)
-            if (row[j] != 0) rows.add(j, row[j]);
-        rows.end_row();
-    }
-    return Data::owning(std::move(rows));
+    return Data::owning(nonzeros_of(a, {0, a.rows()}));
 }
 
 /// For a few rows, spread out to their full length: in one pass over `b`'s entries.
@@ -47,8 +40,8 @@ template <class Term>
 Pairs shared_sums(const Data& a, const Data& b, Term term) {
     if (is_better_turned(a, b) && 8 * double(a.rows() * a.cols()) < small_allocation)
         return scattered_sums(a, b, term);
-    const auto bands =
-        std::make_shared<const std::vector<ColumnIndex>>(column_indices(*b.sparse()));
+    const auto bands = std::make_shared<const std::vector<ColumnIndex>>(
+        column_indices(*b.sparse(), tile_size, serial()));
     const auto fill = [a, bands, term](Range rows, Range cols, View<double> out) {
         const SparseView x = *a.sparse();
         out.map().setZero();
@@ -113,23 +106,32 @@ LOWDIM_INLINE double overlap(const Rule& rule, double x, double y) {
         return (term_of(rule, x, 0) + term_of(rule, 0, y)) - term_of(rule, x, y);
 }
 
-/// A rule's sums: each row's own, less their overlap, as in |a|^2 + |b|^2 - 2 a.b. Where that would
-/// cancel three digits or more, the rows are merged instead.
+/// A smaller share of a sum has lost three digits.
+inline constexpr double cancelled_share = 1e-3;
+
+/// A rule's sum for two rows: what they give `alone`, less their overlap, as in
+/// |a|^2 + |b|^2 - 2 a.b. Where that cancels, the rows are merged instead.
+template <class Rule>
+LOWDIM_INLINE double less_overlap(double alone, double shared, SparseView a, Index i, SparseView b,
+                                  Index j, const Rule& rule) {
+    const double rest = alone - shared;
+    return rest < cancelled_share * alone ? accumulate_sparse(a, i, b, j, rule) : rest;
+}
+
 template <class Rule>
 Pairs sparse_sums(const Data& a, const Data& b, Rule rule) {
-    constexpr double three_digits = 1e-3;
     const auto alone = [&](double x) { return term_of(rule, x, 0); };
     const Pairs overlaps =
         shared_sums(a, b, [rule](double x, double y) { return overlap(rule, x, y); });
     return overlaps.then(
         [a, b, rule, left = row_sums(*a.sparse(), alone), right = row_sums(*b.sparse(), alone)](
             Range rows, Range cols, View<double> out) {
+            const SparseView x = *a.sparse();
+            const SparseView y = *b.sparse();
             for (Index i = rows.begin; i < rows.end; ++i)
                 for (Index j = cols.begin; j < cols.end; ++j) {
                     double& value = out(i - rows.begin, j - cols.begin);
-                    value = left[i] + right[j] - value;
-                    if (value < three_digits * (left[i] + right[j]))
-                        value = accumulate_sparse(*a.sparse(), i, *b.sparse(), j, rule);
+                    value = less_overlap(left[i] + right[j], value, x, i, y, j, rule);
                 }
         });
 }
