@@ -4,7 +4,7 @@ import scipy.sparse as sp
 from helpers import assert_close, nearest
 from hypothesis import given
 from hypothesis import strategies as st
-from lowdim.neighbors import knn, radius_neighbors
+from lowdim.neighbors import NeighborIndex, knn, radius_neighbors
 from scipy.spatial.distance import cdist
 
 METRICS = [
@@ -77,6 +77,46 @@ def test_sparse_rows(metric, columns, rng):
         metric,
         sp.csr_array,
     )
+
+
+@pytest.mark.parametrize("n", [16_384, 16_387])
+def test_very_sparse_rows_in_one_band_and_in_two(n, rng):
+    # Whole numbers tie often. The last rows are so large and so alike that their norms cancel.
+    X = rng.integers(1, 3, (n, 300)) * (rng.random((n, 300)) < 0.02) * 1.0
+    X[-9:, 0] = 1e9
+    some = np.r_[:20, n - 20 : n]
+    D = cdist(X[some], X)
+    index = NeighborIndex(sp.csr_array(X))
+    for queries in (X[some], sp.csr_array(X[some])):
+        distances, indices = index.kneighbors(queries, 7)
+        assert np.array_equal(indices, np.argsort(D, kind="stable")[:, :7])
+        assert np.array_equal(distances, np.sort(D)[:, :7])
+    within = index.radius_neighbors(sp.csr_array(X[some]), 4.0)[1]
+    assert [sorted(row) for row in within] == [list(np.flatnonzero(row <= 4)) for row in D]
+    D[np.arange(40), some] = np.inf
+    assert np.array_equal(index.kneighbors(None, 7)[1][some], np.argsort(D, kind="stable")[:, :7])
+
+
+def test_a_dense_query_leaves_very_sparse_rows_sparse():
+    # As dense rows, they would take 400 GB.
+    X = sp.eye(10**5, 10**6, format="csr")
+    query = np.zeros((1, 10**6))
+    query[0, [7, 5]] = 2, 1
+    assert NeighborIndex(X).kneighbors(query, 3)[1].tolist() == [[7, 5, 0]]
+
+
+@pytest.mark.parametrize("metric", ["cosine", "correlation"])
+@pytest.mark.parametrize("columns", [3, 30])
+@pytest.mark.parametrize("k", [4, 90, 149])
+def test_rows_without_a_direction_are_at_one_from_all(metric, columns, k, rng):
+    X, new = (rng.normal(size=(n, columns)) * (rng.random((n, 1)) < 0.8) for n in (150, 70))
+    for rows, queries in ((X, None), (X, new), (X + 1 + np.arange(columns), new)):
+        D = np.nan_to_num(cdist(rows if queries is None else queries, rows, metric), nan=1)
+        if queries is None:
+            np.fill_diagonal(D, np.inf)
+        distances, indices = knn(rows, k, queries=queries, metric=metric)
+        assert np.array_equal(indices, np.argsort(D, kind="stable")[:, :k])
+        assert_close(distances, np.sort(D)[:, :k])
 
 
 def test_precomputed_distances(rng):

@@ -18,13 +18,14 @@ inline std::shared_ptr<const ApproximateParts> approximate_parts(const NeighborI
         0, [&] { return ApproximateParts(index.rows(), index.metric().resolved(), context); });
 }
 
-class ApproximateSearch {
+class DistinctSearch {
 public:
-    ApproximateSearch(const Search& search, Index k, const NeighborSink& sink,
-                      const Context& context)
+    DistinctSearch(const Search& search, Index k, NeighborSearch way, const NeighborSink& sink,
+                   const Context& context)
         : search_(search),
           kind_(search.metric().resolved()),
           kept_(k + search.is_self()),
+          way_(way),
           sink_(sink),
           context_(context),
           parts_(approximate_parts(search.index, context)),
@@ -78,6 +79,7 @@ private:
     }
 
     SearchPlan plan_for(Seeker seeker) const {
+        if (way_ == NeighborSearch::exact) return {};
         const Index others = std::max<Index>(kept_ - (seeker == Seeker::vertex), 1);
         return parts_->plan(search_.training(), others, seeker, context_);
     }
@@ -168,6 +170,7 @@ private:
     const Search& search_;
     MetricKind kind_;
     Index kept_;  // with the row itself, if it is a training row
+    NeighborSearch way_;
     const NeighborSink& sink_;
     const Context& context_;
     std::shared_ptr<const ApproximateParts> parts_;
@@ -181,21 +184,20 @@ LOWDIM_DEFINE bool may_approximate(const NeighborIndex& index) {
     const MetricKind kind = index.metric().resolved();
     const Data& x = index.rows();
     if (!x.sparse() && x.cols() > most_bytes) return false;
-    // A tree is fast and exact in few columns, but rows without a direction would stop it.
-    if (kind == cosine || kind == correlation) return true;
     return x.cols() > tree_dimensions &&
-           (kind == euclidean || kind == sqeuclidean || has_stored_images(index.metric()));
+           (kind == euclidean || kind == sqeuclidean || kind == cosine || kind == correlation ||
+            has_stored_images(index.metric()));
 }
 
-LOWDIM_DEFINE void search_approximately(const Search& search, Index k, const NeighborSink& sink,
-                                        const Context& context) {
+LOWDIM_DEFINE void search_distinct_rows(const Search& search, Index k, NeighborSearch way,
+                                        const NeighborSink& sink, const Context& context) {
     if (!has_stored_images(search.metric()))
-        return ApproximateSearch(search, k, sink, context).run();
+        return DistinctSearch(search, k, way, sink, context).run();
     const auto images = images_of(search.index, context);
     const Data queries =
         search.is_self() ? Data() : images->form.image(search.sought(), context).rows;
     const auto distance = [&](double squared) { return images->form.distance(squared); };
-    search_approximately({images->index, search.is_self() ? nullptr : &queries}, k,
+    search_distinct_rows({images->index, search.is_self() ? nullptr : &queries}, k, way,
                          converting(sink, infinity, distance), context);
 }
 

@@ -109,6 +109,10 @@ inline bool repays_building(const Search& search) {
     return !search.index.parts().serves_once && search.training().rows() >= few_rows;
 }
 
+inline bool is_by_count(const Search& search, Neighborhood wanted) {
+    return wanted.radius == infinity && wanted.k <= search.training().rows() - search.is_self();
+}
+
 LOWDIM_DEFINE void find_exactly(const Search& search, Neighborhood wanted, const NeighborSink& sink,
                                 const Context& context) {
     const Data& x = search.training();
@@ -125,8 +129,11 @@ LOWDIM_DEFINE void find_exactly(const Search& search, Neighborhood wanted, const
         if (kind == MetricKind::euclidean)
             return search_squared(search, {wanted.k, squared_radius(wanted.radius)},
                                   converting(sink, wanted.radius, root), context);
-        if (has_euclidean_form(search.metric()) && search_images(search, wanted, sink, context))
-            return;
+        if (has_euclidean_form(search.metric())) {
+            if (search_images(search, wanted, sink, context)) return;
+            if (is_by_count(search, wanted))
+                return search_distinct_rows(search, wanted.k, NeighborSearch::exact, sink, context);
+        }
         if (x.cols() <= tree_dimensions_without_products &&
             search_tree_by_metric(search, wanted, sink, context))
             return;
@@ -136,9 +143,8 @@ LOWDIM_DEFINE void find_exactly(const Search& search, Neighborhood wanted, const
 
 LOWDIM_DEFINE void find_neighbors(const Search& search, Neighborhood wanted,
                                   const NeighborSink& sink, const Context& context) {
-    const bool by_count = wanted.radius == infinity && wanted.k <= search.training().rows();
-    if (by_count && may_approximate(search.index))
-        return search_approximately(search, wanted.k, sink, context);
+    if (is_by_count(search, wanted) && may_approximate(search.index))
+        return search_distinct_rows(search, wanted.k, NeighborSearch::approximate, sink, context);
     find_exactly(search, wanted, sink, context);
 }
 
