@@ -23,13 +23,16 @@ def cloud(n, cols=200, seed=0):
     return np.tanh(latent @ np.random.default_rng(99).normal(size=(9, cols)) / 3)
 
 
-def local_features(n, cols=3000, seed=0):
-    """Very sparse rows, each with the 20 columns that lie nearest to it in a cube."""
-    anchors = cKDTree(np.random.default_rng(99).random((cols, 5)))
+def local_features(n, cols=3000, seed=0, shared=80):
+    """Very sparse rows, each with the 20 columns that lie nearest to it in a cube.
+
+    A few faint columns that all rows share make the exact search the slower one.
+    """
+    anchors = cKDTree(np.random.default_rng(99).random((cols - shared, 5)))
     distances, columns = anchors.query(np.random.default_rng(seed).random((n, 5)), 20)
     values = np.exp(-((distances / distances[:, -1:]) ** 2))
-    X = sp.csr_array((values.ravel(), columns.ravel(), 20 * np.arange(n + 1)), (n, cols))
-    return X.sorted_indices()
+    X = sp.csr_array((values.ravel(), columns.ravel(), 20 * np.arange(n + 1)), (n, cols - shared))
+    return sp.hstack([X, sp.csr_array(np.full((n, shared), 0.01))], "csr").sorted_indices()
 
 
 def approximate(X, metric="euclidean"):
@@ -138,12 +141,14 @@ def test_few_rows_get_the_exact_answer_with_its_ties(seed, metric, kinds, k, for
     assert index.recall(k) == 1
 
 
-@pytest.mark.parametrize("kind", ["few rows", "few columns", "noise"])
+@pytest.mark.parametrize("kind", ["few rows", "few columns", "noise", "a sheet", "few shared"])
 def test_it_stays_exact_where_that_is_as_fast(kind, rng):
     X = {
         "few rows": lambda: cloud(3999, 2000),
         "few columns": lambda: cloud(30_000, 8),
         "noise": lambda: rng.normal(size=(9000, 200)),
+        "a sheet": lambda: np.tanh(rng.random((30_000, 2)) @ rng.normal(size=(2, 100))),
+        "few shared": lambda: local_features(9000, shared=1),
     }[kind]()
     index = approximate(X)
     assert index.recall() == 1
@@ -155,9 +160,10 @@ def test_from_a_few_thousand_wide_rows_it_walks():
     assert 1 > own_recalls(X, approximate(X).kneighbors(), count=2000).mean() >= 0.98
 
 
-def test_zero_rows_do_not_stop_the_tree(rng):
+@pytest.mark.parametrize("neighbors", ["exact", "approximate"])
+def test_zero_rows_do_not_stop_the_tree(neighbors, rng):
     X = rng.normal(size=(200_000, 3)) * (rng.random((200_000, 1)) < 0.9)
-    index = approximate(X, "cosine")
+    index = NeighborIndex(X, K, metric="cosine", neighbors=neighbors)
     assert index.recall() == 1 == own_recalls(X, index.kneighbors(), "cosine", count=30).min()
 
 
@@ -186,7 +192,8 @@ def test_any_form_scale_and_thread_count_give_the_same_bits(metric, use_threads)
 def test_sparse_rows_of_any_width(cols):
     X = local_features(5000)
     wide = sp.csr_array((X.data, X.indices * 1000, X.indptr), (5000, cols))
-    assert own_recalls(X, approximate(wide, "cosine").kneighbors(), "cosine").mean() >= 0.98
+    found = approximate(wide, "cosine").kneighbors()
+    assert 1 > own_recalls(X, found, "cosine", count=2000).mean() >= 0.98
 
 
 @pytest.mark.parametrize("make", [cloud, local_features])
@@ -216,7 +223,7 @@ def test_far_queries_and_radius_searches():
 
 
 def test_the_graph_methods_take_it():
-    X = cloud(9000) + np.linspace(0, 5, 9000)[:, None]
+    X = cloud(9000, 400) + np.linspace(0, 3, 9000)[:, None]
     for kind in (lowdim.SpectralEmbedding, lowdim.DiffusionMap):
         exact, rough = (
             kind(1, n_neighbors=12, neighbors=way).fit(X) for way in ("exact", "approximate")

@@ -104,7 +104,7 @@ def test_precomputed_input():
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 def test_tsne_with_approximate_neighbors_reports_its_recall(metric, rng):
-    rows = np.tanh(blobs(9000, d=9)[0] @ rng.normal(size=(9, 200)) / 9)
+    rows = np.tanh(blobs(9000, d=9)[0] @ rng.normal(size=(9, 500)) / 9)
     options = {"perplexity": 4, "max_iter": 300, "metric": metric}
     exact, approximate = (
         TSNE(neighbors=mode, **options).fit(rows) for mode in ("auto", "approximate")

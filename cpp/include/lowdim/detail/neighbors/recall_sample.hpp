@@ -43,7 +43,8 @@ public:
     }
 
     /// The share of the pairs that are too close for the exact search to rule out by its blocks.
-    double close_share(const SearchGraph& graph, const RowImages& training) const {
+    /// The `space` is the sample's own.
+    double close_share(SketchedRows space) const {
         // The neighbours' distance, and the radii of two blocks.
         constexpr double reach = square(3.0);
         constexpr Index partners = 64;
@@ -53,8 +54,8 @@ public:
         for (Index s = 0; s < size; ++s) {
             Id others[partners];
             double distances[partners];
-            for (Id& other : others) other = Id(random.uniform() * double(graph.sketch.size()));
-            probe.aim_at({graph.sketch, training}, graph.vertices[rows_[s]]);
+            for (Id& other : others) other = Id(random.uniform() * double(space.sketch.size()));
+            probe.aim_at(space, space.images, rows_[s]);
             probe.estimate(others, distances);
             for (const double distance : distances) close += distance <= reach * radii_[s];
         }

@@ -61,22 +61,19 @@ private:
         constexpr Index fewest_rows = 4000;
         constexpr Index rows_per_candidate = 64;
         const Index n = std::ssize(distinct_.rows());
-        if (n < fewest_rows || x.rows.cols() <= tree_dimensions) return {};
+        if (n < fewest_rows) return {};
         // A new row has no links of its own to start from.
         const Index least_breadth =
             std::max(others + 1, shortest_list * (seeker == Seeker::query ? 2 : 1));
+        if (rows_per_candidate * least_breadth > n || cost_on(0, least_breadth) > costs_.exact())
+            return {};
+        const double exact_cost = costs_.exact(close_share(x, others, context));
         std::optional<RecallSample> sample;
-        double exact_cost = costs_.exact();
-        for (std::size_t s = 0; s < std::size(scales); ++s) {
-            if (cost_on(s, least_breadth) > exact_cost || rows_per_candidate * least_breadth > n)
-                break;
+        for (std::size_t s = 0; cost_on(s, least_breadth) <= exact_cost; ++s) {
             const auto graph = graphs_[s].get(0, [&] {
                 return SearchGraphBuilder(x, distinct_.rows(), scales[s], context).build();
             });
-            if (!sample) {
-                sample.emplace(SketchedRows{graph->sketch, x}, others, context);
-                exact_cost = costs_.exact(sample->close_share(*graph, x));
-            }
+            if (!sample) sample.emplace(SketchedRows{graph->sketch, x}, others, context);
             const double next_way = std::min(exact_cost, cost_on(s + 1, least_breadth));
             for (Index breadth = least_breadth; rows_per_candidate * breadth <= n;
                  breadth += breadth / 2) {
@@ -87,6 +84,22 @@ private:
             }
         }
         return {};
+    }
+
+    /// Measured before any graph is built, on one row in every few. A row's nearest among those is
+    /// about as far as one of that many times the rank among all.
+    double close_share(const RowImages& x, Index others, const Context& context) const {
+        // Denser, it takes a share of the search's time. Sparser, it has too few rows to sample.
+        constexpr Index densest = 4;
+        constexpr Index sparsest = 16;
+        const Index n = std::ssize(distinct_.rows());
+        const Index thinning = std::clamp(others, densest, sparsest);
+        std::vector<Id> rows;
+        for (const Index i : sample_indices(n, n / thinning, 0))
+            rows.push_back(distinct_.rows()[i]);
+        const RowSketch sketch(x, std::move(rows), context);
+        const SketchedRows space{sketch, x};
+        return RecallSample(space, ceil_div(others, thinning), context).close_share(space);
     }
 
     /// The least that building a graph and searching on it takes.
