@@ -16,9 +16,8 @@ def main() -> None:
     inputs.add_arguments(parser)
     args = parser.parse_args()
     case = CASES[args.case]
-    X = inputs.load(args.data or case.data, args.size or case.size, args.data_dir).astype(
-        case.dtype, copy=False
-    )
+    X = inputs.load(args.data or case.data, args.size or case.size, args.data_dir)
+    X = X.astype(case.dtype, copy=False)
     lowdim.show_config()
     with lowdim.profile() as seconds:
         case.contenders["lowdim"](X)

@@ -46,4 +46,4 @@ def test_and_those_of_the_graph_methods_and_truncated_svd(tmp_path):
         manifold=["spectral_embedding"],
         neighbors=["graph", "neighbors_pipeline"],
     )
-    assert passed >= 0.8 * (passed + listed)
+    assert passed >= 0.8 * (passed + listed) > 0
