@@ -79,6 +79,12 @@ def test_sparse_rows(metric, columns, rng):
     )
 
 
+@pytest.mark.parametrize(("columns", "density"), [(256, 0.09), (257, 0.09), (257, 0.11)])
+def test_each_side_of_very_sparse(columns, density, rng):
+    X = rng.normal(size=(400, columns)) * (rng.random((400, columns)) < density)
+    assert_exact(X, 5, form=sp.csr_array)
+
+
 @pytest.mark.parametrize("n", [16_384, 16_387])
 def test_very_sparse_rows_in_one_band_and_in_two(n, rng):
     # Whole numbers tie often. The last rows are so large and so alike that their norms cancel.

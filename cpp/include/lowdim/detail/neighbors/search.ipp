@@ -77,7 +77,7 @@ LOWDIM_DEFINE void search_squared(const Search& search, Neighborhood wanted,
     const Data& x = search.training();
     if (x.cols() <= tree_dimensions)
         return search_tree(search, SquaredRule(), wanted, sink, context);
-    if (both_very_sparse(x, x, sparse_for_searches))
+    if (both_very_sparse(x, x, sparse_for_products))
         return search_sparse(search, wanted, sink, context);
     // With fewer rows per neighbour, bounds rule out too few to repay measuring the rest twice.
     constexpr Index bounded_rows_per_neighbor = 8;

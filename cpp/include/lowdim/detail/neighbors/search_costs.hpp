@@ -13,7 +13,7 @@ public:
         const double entries = x.sparse() ? double(x.sparse()->entries()) / double(x.rows()) : cols;
         estimate_ = per_step + (goes_by_entries(x) ? per_entry * entries : per_byte * cols);
         by_columns_ =
-            kind != MetricKind::correlation && both_very_sparse(x, x, sparse_for_searches);
+            kind != MetricKind::correlation && both_very_sparse(x, x, sparse_for_products);
         const double pair = by_columns_
                                 ? per_sparse_pair + per_shared_column * shared_columns(*x.sparse())
                                 : per_dense_pair + per_dense_column * cols;

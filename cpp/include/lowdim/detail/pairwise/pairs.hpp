@@ -80,9 +80,6 @@ Rows product(const Pairs& pairs, const PackedFactor<double>& b, const Context& c
 inline constexpr double sparse_for_products = 0.1;
 inline constexpr double sparse_for_merges = 0.005;
 
-/// The same against the products of the neighbour search, which are in float.
-inline constexpr double sparse_for_searches = 0.05;
-
 /// Whether to work on the stored entries. Otherwise tiles are made dense, and multiply faster.
 bool both_very_sparse(const Data& a, const Data& b, double density);
 
