@@ -44,17 +44,11 @@ private:
     };
 
     void add_overlaps(const Sought& sought, Index band, double* overlaps) const {
-        const SparseView a = sought.rows;
         const Index first = band * band_rows;
-        for (const Id column : a.columns(sought.row))
-            prefetch(bands_[band].candidates(column).data());
-        for (Index e = a.starts[sought.row]; e < a.starts[sought.row + 1]; ++e) {
-            const Id column = a.indices[e];
-            const double value = a.values[e];
-            for (const auto& other : bands_[band].candidates(column))
-                if (other.column == column)
-                    overlaps[other.row - first] += overlap(SquaredRule(), value, other.value);
-        }
+        bands_[band].prefetch_entries(sought.rows.columns(sought.row));
+        bands_[band].for_each_shared(sought.rows, sought.row, [&](Id j, double own, double other) {
+            overlaps[j - first] += overlap(SquaredRule(), own, other);
+        });
     }
 
     /// It leaves the `overlaps` cleared.

@@ -6,6 +6,7 @@
 
 #include "lowdim/detail/pairwise/pairs.hpp"
 #include "lowdim/detail/support/random.hpp"
+#include "lowdim/detail/support/simd.hpp"
 
 namespace lowdim::detail {
 
@@ -35,13 +36,29 @@ public:
                 entries_[starts_[bucket(x.indices[e]) + 1]++] = {x.indices[e], Id(i), x.values[e]};
     }
 
+    /// Calls `visit(row, x, y)` for each entry y of the band whose column holds x in row i of `a`.
+    template <class Visit>
+    LOWDIM_INLINE void for_each_shared(SparseView a, Index i, Visit&& visit) const {
+        for (Index e = a.starts[i]; e < a.starts[i + 1]; ++e) {
+            const Id column = a.indices[e];
+            const double value = a.values[e];
+            for (const Entry& other : candidates(column))
+                if (other.column == column) visit(other.row, value, other.value);
+        }
+    }
+
+    /// Starts to fetch the entries of some columns, for a band too large to stay in the cache.
+    LOWDIM_INLINE void prefetch_entries(std::span<const Id> columns) const {
+        for (const Id column : columns) prefetch(candidates(column).data());
+    }
+
+private:
     /// The entries of a column, and perhaps some of others.
     std::span<const Entry> candidates(Id column) const {
         const std::size_t own = bucket(column);
         return {entries_.data() + starts_[own], entries_.data() + starts_[own + 1]};
     }
 
-private:
     std::size_t bucket(Id column) const { return std::uint64_t(column) * multiplier_ >> shift_; }
 
     std::vector<Entry> entries_;

@@ -48,13 +48,9 @@ Pairs shared_sums(const Data& a, const Data& b, Term term) {
         for (Index band = cols.begin / tile_size; band * tile_size < cols.end; ++band)
             for (Index i = rows.begin; i < rows.end; ++i) {
                 double* const sums = out.row(i - rows.begin);
-                for (Index e = x.starts[i]; e < x.starts[i + 1]; ++e) {
-                    const Id own = x.indices[e];
-                    const double value = x.values[e];
-                    for (const auto& other : (*bands)[band].candidates(own))
-                        if (other.column == own && other.row >= cols.begin && other.row < cols.end)
-                            sums[other.row - cols.begin] += term(value, other.value);
-                }
+                (*bands)[band].for_each_shared(x, i, [&](Id j, double own, double other) {
+                    if (j >= cols.begin && j < cols.end) sums[j - cols.begin] += term(own, other);
+                });
             }
     };
     return {a.rows(), b.rows(), fill};
