@@ -4,6 +4,7 @@
 #include "lowdim/detail/layout/affinities.hpp"
 #include "lowdim/detail/layout/force_tree.hpp"
 #include "lowdim/detail/layout/tsne_objective.hpp"
+#include "lowdim/detail/support/gather.hpp"
 
 namespace lowdim::detail {
 
