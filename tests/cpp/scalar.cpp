@@ -1,6 +1,6 @@
 // Without vectorisation a mask has one lane, and Eigen's releases differ in what they put there.
 #define EIGEN_DONT_VECTORIZE
-#include <lowdim/detail/support/simd.hpp>
+#include <lowdim/detail/support/rough_power.hpp>
 
 #include "check.hpp"
 
@@ -21,5 +21,6 @@ void test_masks() {
 int main() {
     test_masks<float>();
     test_masks<double>();
+    CHECK(rough_power(lowdim::detail::Floats(4), 0.5f).first() == 2);
     return failures > 0;
 }
