@@ -102,6 +102,7 @@ void test_routes() {
     CHECK_ROUTE(0, spectral_embedding, x, {.n_neighbors = 9});
     CHECK_ROUTE(0, spectral_embedding, few, {.affinity = Affinity::rbf});
     CHECK_ROUTE(0, diffusion_map, x, {.n_neighbors = 9});
+    CHECK_ROUTE(0, umap, few, {.n_neighbors = 6, .n_epochs = 10});
     CHECK_ROUTE(0, tsne, x, {.perplexity = 5, .schedule = {.max_iter = 30}});
     CHECK_ROUTE(0, tsne, few, {.n_components = 4, .exact = true, .schedule = {.max_iter = 3}});
 }
@@ -185,6 +186,7 @@ int main() {
     test_parts();
     test_solvers();
     test_models();
+    test_umap();
     test_approximate_search();
     test_input_forms();
     test_routes();

@@ -34,6 +34,7 @@ void test_serving() {
     check_serving(spectral_embedding(x), queries);
     check_serving(spectral_embedding(x, {.affinity = Affinity::rbf}), queries);
     check_serving(diffusion_map(x), queries);
+    check_serving(umap(x, {.n_components = 6, .n_epochs = 5}), queries);
     check_serving(tsne(x, {.perplexity = 5, .schedule = {.max_iter = 9}}), queries);
 }
 

@@ -11,3 +11,4 @@
 #include "lowdim/spectral.hpp"
 #include "lowdim/truncated_svd.hpp"
 #include "lowdim/tsne.hpp"
+#include "lowdim/umap.hpp"

@@ -27,6 +27,7 @@ int main() {
     auto spectral = lowdim::spectral_embedding(X, {.n_neighbors = 10});
     auto diffusion = lowdim::diffusion_map(X, {.alpha = 1, .t = 2});
     auto tsne = lowdim::tsne(X, {.perplexity = 20});
+    auto umap = lowdim::umap(X, {.n_neighbors = 15, .min_dist = 0.2});
 
     int polls = 0;
     auto on_progress = [&](const lowdim::Progress& progress) {
@@ -45,6 +46,7 @@ int main() {
     print("truncated_svd", svd, new_rows);
     print("spectral", spectral, new_rows);
     print("diffusion", diffusion, new_rows);
+    print("umap", umap, new_rows);
     std::cout << "isomap " << map.embedding.row(0) << ' ' << placed << '\n';
     std::cout << "tsne " << tsne.kl_divergence << "\npolls " << polls << '\n';
 }

@@ -1,0 +1,146 @@
+// Where UMAP's coarsest graph starts. Its vertices stay weakly anchored there, so this decides how
+// the clusters lie to each other.
+#pragma once
+
+#include "lowdim/detail/graph/coarsening.hpp"
+#include "lowdim/detail/layout/start_shape.hpp"
+#include "lowdim/detail/neighbors/index_parts.hpp"
+#include "lowdim/detail/pairwise/precomputed.hpp"
+#include "lowdim/detail/spectral/laplacian.hpp"
+#include "lowdim/umap.hpp"
+
+namespace lowdim::detail {
+
+/// Coarsening stops here: few enough for all their distances, and enough to show the clusters.
+inline constexpr Index coarsest_vertices = 1000;
+
+/// A row for each vertex of the last level, from the largest part of its largest part, and so on.
+inline std::vector<Index> representatives(const std::vector<GraphLevel>& levels) {
+    std::vector<Index> rows(levels.back().graph.rows());
+    std::iota(rows.begin(), rows.end(), 0);
+    for (Index l = std::ssize(levels) - 2; l >= 0; --l)
+        for (Index& row : rows)
+            row = std::ranges::max((*levels[l].groups)[row], {},
+                                   [&](Id member) { return levels[l].sizes[member]; });
+    return rows;
+}
+
+/// Given distances among the `chosen` rows, made symmetric.
+inline Rows chosen_distances(const Data& given, const std::vector<Index>& chosen,
+                             const Context& context) {
+    const Pairs all = given_among(given);
+    const Index count = std::ssize(chosen);
+    auto some = uninitialized<Rows>(count, count);
+    parallel_for<Buffer<double>>(context, count, [&](Index i, Buffer<double>& scratch) {
+        const View<double> row = scratch.shaped(1, all.cols);
+        all.fill({chosen[i], chosen[i] + 1}, {0, all.cols}, row);
+        for (Index j = 0; j < count; ++j) some(i, j) = row(0, chosen[j]);
+    });
+    return to_matrix<double>(symmetrized_pairs(some), true, context);
+}
+
+/// A few far rows would take up the whole start, and leave the rest in one place.
+inline Rows without_far_outliers(Rows distances) {
+    constexpr double most_medians = 4;  // the ends of an even line are 3.4 apart
+    const double typical = typical_value(stored_pairs(distances));
+    distances = distances.cwiseMin(most_medians * typical);
+    return distances;
+}
+
+/// Coordinates that keep the distances among the `chosen` rows. Metric MDS keeps their order better
+/// than the classical kind, which only a graph of very many pieces has to settle for.
+inline Rows scaled_rows(const NeighborIndex& index, const std::vector<Index>& chosen, Index dims,
+                        const Context& context) {
+    constexpr Index steps = 50;  // the layout is found by then
+    constexpr Index least_landmarks = 256;
+    const Metric given{MetricKind::precomputed};
+    const bool is_given = index.metric().kind == MetricKind::precomputed;
+    const bool are_many = std::ssize(chosen) > 2 * coarsest_vertices;
+    if (are_many && !is_given) {
+        const LandmarkOptions landmarks{std::max(least_landmarks, 2 * dims)};
+        return classical_mds(index.rows().select_rows(chosen), {dims, index.metric(), landmarks},
+                             context)
+            .embedding;
+    }
+    const Data apart = Data::owning(without_far_outliers(
+        is_given ? chosen_distances(index.rows(), chosen, context)
+                 : distance_matrix(index.rows().select_rows(chosen), index.metric(), context)));
+    if (are_many) return classical_mds(apart, {dims, given}, context).embedding;
+    return mds(apart, {.n_components = dims, .metric = given, .smacof = {.max_iter = steps}},
+               context)
+        .embedding;
+}
+
+/// The slowest modes of each piece. The largest is in the middle, and the others lie around it as a
+/// sunflower's seeds do, each with an area that follows its size.
+inline Rows spectral_start(const GraphLevel& level, Index dims, const Context& context) {
+    constexpr double tolerance = 1e-4;  // the descent moves them further than that
+    constexpr double golden_angle = 2.399963229728653;
+    const Vector degrees = degrees_of(level.graph, context);
+    std::vector<std::pair<double, GraphPiece>> pieces;
+    for (GraphPiece& piece : slowest_modes(level.graph, degrees, degrees, dims, tolerance, context))
+        pieces.emplace_back(level.sizes(piece.members).sum(), std::move(piece));
+    std::ranges::stable_sort(pieces, std::greater(), [](const auto& piece) { return piece.first; });
+    Rows start = zeros<Rows>(level.graph.rows(), dims);
+    double inside = 0;
+    for (double angle = 0; const auto& [size, piece] : pieces) {
+        const Columns& modes = piece.modes.vectors;
+        // A disc's deviation along an axis is half its radius. Weakly tied groups would lie far
+        // out.
+        for (Index c = 0; c < piece.modes.values.size(); ++c)
+            start(piece.members, c) =
+                std::sqrt(size) * (std::sqrt(piece.mass) / 2 * modes.col(c).array()).tanh();
+        const double radius = inside > 0 ? std::sqrt(inside) + std::sqrt(size) : 0;
+        start(piece.members, 0).array() += radius * std::cos(angle);
+        if (dims > 1) start(piece.members, 1).array() += radius * std::sin(angle);
+        inside += size;
+        angle += golden_angle;
+    }
+    return start;
+}
+
+/// The mean of the `points` of the first level within each vertex of the last.
+inline Rows group_means(Rows points, const std::vector<GraphLevel>& levels) {
+    for (const GraphLevel& level : levels) {
+        if (!level.groups) break;
+        Rows sums = zeros<Rows>(level.groups->count(), points.cols());
+        for (Index v = 0; v < points.rows(); ++v)
+            sums.row(level.groups->labels[v]) += points.row(v);
+        points = std::move(sums);
+    }
+    return levels.back().sizes.cwiseInverse().asDiagonal() * points;
+}
+
+/// `index` holds the rows of the first level, or their distances. `init` may have their places.
+inline Matrix<float> umap_start(const NeighborIndex& index, const std::vector<GraphLevel>& levels,
+                                double degree, const std::optional<Rows>& init,
+                                const UmapOptions& options, const Context& outer) {
+    // The phases and the warnings of the methods below are not UMAP's.
+    const Context context{outer.threads, [&](const Progress&) {
+                              outer.poll();
+                              return true;
+                          }};
+    const GraphLevel& last = levels.back();
+    const Index count = last.graph.rows();
+    const Index dims = std::min(options.n_components, count - 1);
+    const bool is_given = index.metric().kind == MetricKind::precomputed;
+    Rows start = zeros<Rows>(count, options.n_components);
+    if (dims == 0) return start.cast<float>();
+    if (init) {
+        start = group_means(*init, levels);
+    } else if (options.start == UmapStart::random) {
+        start = Random(options.seed).matrix(count, options.n_components);
+    } else if (options.start == UmapStart::spectral || (is_given && index.rows().sparse())) {
+        start.leftCols(dims) = spectral_start(last, dims, context);
+    } else if (options.start == UmapStart::pca && !is_given) {
+        const Data rows = index.rows().select_rows(representatives(levels));
+        start.leftCols(dims) = classical_mds(rows, {dims}, context).embedding;
+    } else {
+        start.leftCols(dims) = scaled_rows(index, representatives(levels), dims, context);
+    }
+    const SparseView graph = *last.graph.sparse();
+    return at_start_size(smoothed(graph, std::move(start), context), graph, last.sizes, degree,
+                         *options.b, context);
+}
+
+}  // namespace lowdim::detail

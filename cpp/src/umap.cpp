@@ -1,0 +1,1 @@
+#include "lowdim/detail/methods/umap.ipp"
