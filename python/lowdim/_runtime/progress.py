@@ -89,6 +89,19 @@ def _warn(sentence: str) -> None:
     warnings.warn(sentence, stacklevel=level)
 
 
+def announcing(context: Context, lines: dict[str, str], verbose: int) -> Context:
+    """If `verbose`, a context that also prints the line of each phase when that first begins."""
+    threads, listener, warn = context
+    pending = dict(lines) if verbose else {}
+
+    def listen(phase: str, fraction: float) -> None:
+        listener(phase, fraction)
+        if phase in pending:
+            print(pending.pop(phase))
+
+    return threads, listen, warn
+
+
 @contextmanager
 def running(title: str, n_jobs: int | None) -> Iterator[Context]:
     """The context for one job's calls into the core."""

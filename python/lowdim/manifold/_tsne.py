@@ -30,11 +30,13 @@ from .._estimator.rules import (
 )
 from .._estimator.types import Array, Context, Fields, Matrix, MatrixLike, Measure, Seed
 from .._runtime.dispatch import core
+from .._runtime.progress import announcing
 
 _APPROXIMATE = {"auto": None, "exact": False, "approximate": True}
 _PHASE_LOG = {
-    "neighbors": "Computing the nearest neighbors...",
-    "layout": "Computed conditional probabilities; optimising, first with early exaggeration...",
+    "neighbors": "[t-SNE] Computing the nearest neighbors...",
+    "layout": "[t-SNE] Computed conditional probabilities; optimising, first with early "
+    "exaggeration...",
 }
 _STOP_LOG = {
     "converged": "the KL divergence has converged",
@@ -227,7 +229,7 @@ class TSNE(Embedder, sklearn.manifold.TSNE):
             seed=draw_seed(self.random_state) if is_random else 0,
             schedule=self._schedule(),
         )
-        model = core.tsne(X, options, self._logging(context))
+        model = core.tsne(X, options, announcing(context, _PHASE_LOG, self.verbose))
         self._keep(X, model)
         self.kl_divergence_ = np.float64(model.kl_divergence)
         self.learning_rate_ = (
@@ -238,17 +240,6 @@ class TSNE(Embedder, sklearn.manifold.TSNE):
         self.n_iter_ = model.iterations - 1
         self.neighbor_recall_ = model.neighbor_recall
         self._log_result(model)
-
-    def _logging(self, context: Context) -> Context:
-        threads, listener, warn = context
-        pending = dict(_PHASE_LOG)
-
-        def listen(phase: str, fraction: float) -> None:
-            listener(phase, fraction)
-            if phase in pending:
-                _log(self.verbose, 1, pending.pop(phase))
-
-        return threads, listen, warn
 
     def _log_result(self, model: core.TsneModel) -> None:
         log = partial(_log, self.verbose)
