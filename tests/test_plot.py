@@ -40,6 +40,41 @@ def test_classes_get_a_legend_and_values_a_colour_bar():
     assert len(plot.embedding(Y, Y[:, 0]).figure.axes) == 2
 
 
+def dots_of(*arguments, **options):
+    return plot.embedding(*arguments, **options).collections[0]
+
+
+@pytest.mark.parametrize("n", [100, 24_000, 24_001])
+def test_sizes_alphas_and_colours_stay_with_their_rows(n):
+    values = np.arange(n) / n
+    dots = dots_of(np.c_[values, values], values, size=1 + values, alpha=values)
+    x = np.asarray(dots.get_offsets())[:, 0]
+    assert_close(np.c_[dots.get_sizes() - 1, dots.get_alpha(), dots.get_array()], np.c_[x, x, x])
+    assert np.array_equal(np.sort(x), values)
+    is_crowded = n > 24_000
+    assert (dots.get_rasterized(), np.array_equal(x, values)) == (is_crowded, not is_crowded)
+
+
+def test_one_size_and_alpha_for_all():
+    dots = dots_of(Y, LABELS, size=7, alpha=0.25)
+    assert (dots.get_sizes().tolist(), dots.get_alpha()) == ([7], 0.25)
+    with pytest.raises(ValueError, match="size must have one entry for each of the 1797 rows"):
+        plot.embedding(Y, size=[1, 2])
+
+
+@pytest.mark.parametrize("n", [100, 10_000, 1_000_000])
+def test_a_cloud_is_neither_faint_nor_a_blot(n, rng):
+    figure = plot.embedding(rng.normal(size=(n, 2))).figure
+    figure.axes[0].axis("off")
+    figure.canvas.draw()
+    darkness = 1 - np.asarray(figure.canvas.buffer_rgba())[..., 0] / 255
+    inked = darkness[darkness > 0.05]
+    assert inked.size > 0.005 * darkness.size
+    assert inked.max() > 0.8
+    # A few dots are solid. Of many, only the densest part may be.
+    assert np.sum(inked > 0.95 * inked.max()) < 0.1 * darkness.size
+
+
 def test_missing_labels_are_grey():
     ax = plot.embedding(Y[:4], pd.Series(["b", None, "a", "None"]))
     assert legend_of(ax) == ["None", "a", "b"]
