@@ -48,7 +48,8 @@ Python_add_library(_cpu MODULE WITH_SOABI bindings/cpu.cpp)
 target_compile_features(_cpu PRIVATE cxx_std_20)
 install(TARGETS _cpu DESTINATION lowdim)
 
-set(sources module linalg pairwise graph pca truncated_svd kernel_pca mds isomap lle spectral tsne analysis)
+set(sources module linalg pairwise graph pca truncated_svd kernel_pca mds isomap lle spectral tsne umap
+            analysis)
 list(TRANSFORM sources REPLACE "(.+)" "bindings/\\1.cpp")
 foreach(level IN LISTS levels)
   if(NOT level IN_LIST known)

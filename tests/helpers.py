@@ -27,6 +27,7 @@ ESTIMATORS = {
     "landmark_isomap": lowdim.Isomap(n_neighbors=12, n_landmarks=20),
     "lle": lowdim.LLE(n_neighbors=12),
     "tsne": lowdim.TSNE(perplexity=8, max_iter=300),
+    "umap": lowdim.UMAP(n_neighbors=12, n_epochs=50),
     "truncated_svd": lowdim.TruncatedSVD(2),
     "spectral": lowdim.SpectralEmbedding(n_neighbors=12),
     "diffusion": lowdim.DiffusionMap(n_neighbors=12),

@@ -54,6 +54,8 @@ def fitted_on_other_input():
         (lowdim.SpectralEmbedding(affinity="precomputed"), np.exp(X @ X.T), np.exp(new @ X.T)),
         (lowdim.DiffusionMap(bandwidth=1.0, metric=cityblock), X, new),
         (lowdim.LLE(n_neighbors=12, metric=cityblock), X, new),
+        (lowdim.UMAP(metric=cityblock), np.r_[X[:3], X], new),
+        (lowdim.UMAP(metric="precomputed"), cdist(X, X), cdist(new, X)),
         (lowdim.ClassicalMDS(metric="nan_euclidean", n_landmarks=12), X, new),
         (
             lowdim.TSNE(perplexity=5, method="exact", metric="minkowski", metric_params={"p": 3}),

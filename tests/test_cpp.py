@@ -106,6 +106,8 @@ def assert_example_agrees_with_python(program):
     for name, model in models.items():
         assert_close(printed[name], np.r_[model.fit_transform(X)[0], model.transform(new)[0]], 1e-6)
     assert_close(printed["tsne"], [lowdim.TSNE(perplexity=20).fit(X).kl_divergence_], 0.15)
+    mapped = lowdim.UMAP(min_dist=0.2).fit(X)
+    assert_close(printed["umap"], np.r_[mapped.embedding_[0], mapped.transform(new)[0]], 0.2)
     assert printed["polls"] > 0
 
 

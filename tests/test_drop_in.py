@@ -21,6 +21,7 @@ MODELS = [
     lowdim.Isomap(),
     lowdim.LLE(),
     lowdim.TSNE(perplexity=2, max_iter=300),
+    lowdim.UMAP(n_epochs=20),
     lowdim.TruncatedSVD(1),
     lowdim.SpectralEmbedding(),
     lowdim.DiffusionMap(),

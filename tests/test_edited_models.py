@@ -161,7 +161,7 @@ def test_any_affine_edit_is_followed(seed, width, exponent):
     assert_close(model.transform(NEW), before @ linear + shift, 1e-8)
 
 
-@pytest.mark.parametrize("name", ["mds", "lle", "tsne"])
+@pytest.mark.parametrize("name", ["mds", "lle", "tsne", "umap"])
 def test_new_rows_follow_a_cluster_that_is_moved(name):
     rows, labels = blobs(93)
     model = clone(ESTIMATORS[name]).set_params(**({"n_neighbors": 40} if name == "lle" else {}))

@@ -22,6 +22,7 @@ MODELS = {
     "isomap": lowdim.Isomap(),
     "radius isomap": lowdim.Isomap(n_neighbors=None, radius=3),
     "tsne": lowdim.TSNE(**SEEDED),
+    "umap": lowdim.UMAP(n_epochs=50),
     "exact tsne": lowdim.TSNE(method="exact", **SEEDED),
 }
 each_model = pytest.mark.parametrize("name", MODELS)
@@ -177,7 +178,7 @@ def test_a_function_is_called_once_per_pair(name):
     calls, rows = Counter(), blobs(270)[0]
     if name in MODELS or name == "lle":
         found = make(name, counting(calls)).fit_transform(rows)
-        if "tsne" not in name:
+        if name not in ("tsne", "exact tsne", "umap"):
             assert_close(found, make(name, "manhattan").fit_transform(rows), 1e-6)
     elif name == "knn":
         found = lowdim.neighbors.knn(rows, 7, metric=counting(calls))[1]

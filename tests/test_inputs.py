@@ -123,7 +123,7 @@ def shape_of(Y):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in ESTIMATORS if name not in ("tsne", "landmark_isomap")]
+    "name", [name for name in ESTIMATORS if name not in ("tsne", "umap", "landmark_isomap")]
 )
 @given(
     seed=st.integers(0, 99),
@@ -141,11 +141,12 @@ def test_translation_rotation_scale_and_row_order(name, seed, scale, shift):
     assert_close(shape_of(moved), shape_of(make(name).fit_transform(X)[order]), 1e-5)
 
 
+@pytest.mark.parametrize("name", ["tsne", "umap"])
 @given(seed=st.integers(0, 99), power=st.integers(-300, 300), shift=st.sampled_from([0, 2**20]))
-def test_tsne_is_unmoved_by_exact_translations_and_scalings(seed, power, shift):
-    # Its path is chaotic, so only changes that round nothing can be compared.
+def test_descents_are_unmoved_by_exact_translations_and_scalings(name, seed, power, shift):
+    # Their paths are chaotic, so only changes that round nothing can be compared.
     X = np.round(sheet(60, seed)[0] * 2**20) / 2**20
-    model = make("tsne", init="random", random_state=0)
+    model = make(name, init="random", random_state=0)
     assert np.array_equal(model.fit_transform((X + shift) * 2.0**power), model.fit_transform(X))
 
 
@@ -239,7 +240,8 @@ def test_a_failed_fit_keeps_the_feature_names(name):
 
 @each_estimator
 def test_every_parameter_is_checked(name):
-    for parameter in ESTIMATORS[name].get_params():
+    # UMAP accepts, and never reads, those that only tune umap-learn's own code.
+    for parameter in lowdim.UMAP._rules if name == "umap" else ESTIMATORS[name].get_params():
         for value in (object(), "nonsense", np.nan):
             with pytest.raises(ValueError, match=f"'{parameter}' parameter"):
                 make(name, **{parameter: value}).fit(np.eye(20))

@@ -51,6 +51,7 @@ def test_borrowed_rows_are_watched(value, cause):
     ("name", "attribute"),
     [
         ("tsne", "embedding_"),
+        ("umap", "embedding_"),
         ("lle", "embedding_"),
         ("pca", "components_"),
         ("pca", "mean_"),

@@ -32,7 +32,7 @@ def test_so_do_those_fitted_on_other_input(version):
     for model, rows, then in models:
         for now in (model.transform(rows), pickle.loads(pickle.dumps(model)).transform(rows)):
             assert now.dtype == then.dtype
-            assert_close(now, then, 1e-3 if isinstance(model, lowdim.TSNE) else 1e-6)
+            assert_close(now, then, 1e-3 if isinstance(model, lowdim.TSNE | lowdim.UMAP) else 1e-6)
         assert clone(model).get_params().keys() == type(model)().get_params().keys()
     assert_close(np.array(search.kneighbors()), neighbors)
 

@@ -18,6 +18,7 @@ from helpers import ESTIMATORS, assert_close, run_python, sheet
 from lowdim._runtime import progress
 from lowdim._runtime.config import thread_count
 from lowdim._runtime.dispatch import usable_levels
+from scipy.spatial.distance import pdist
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
@@ -271,6 +272,9 @@ def test_every_instruction_set_gives_the_same_answers(level, tmp_path):
         ours = clone(theirs).fit(X[:600])
         if name == "tsne":
             assert_close(theirs.kl_divergence_, ours.kl_divergence_, 0.1)
+        elif name == "umap":
+            assert_close(theirs.graph_.toarray(), ours.graph_.toarray(), 1e-6)
+            assert_close(pdist(theirs.embedding_), pdist(ours.embedding_), 0.2)
         else:
             assert_close(theirs.transform(X[600:650]), ours.transform(X[600:650]), 1e-6)
 

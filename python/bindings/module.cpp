@@ -18,6 +18,7 @@ void bind_isomap(py::module_&);
 void bind_lle(py::module_&);
 void bind_spectral(py::module_&);
 void bind_tsne(py::module_&);
+void bind_umap(py::module_&);
 void bind_analysis(py::module_&);
 
 /// Other errors of the core become RuntimeError, which is pybind11's default.
@@ -73,6 +74,6 @@ PYBIND11_MODULE(LOWDIM_MODULE, m) {
     m.def("after_fork_in_child", after_fork_in_child);
     for (const auto bind :
          {bind_linalg, bind_pairwise, bind_graph, bind_pca, bind_truncated_svd, bind_kernel_pca,
-          bind_mds, bind_isomap, bind_lle, bind_spectral, bind_tsne, bind_analysis})
+          bind_mds, bind_isomap, bind_lle, bind_spectral, bind_tsne, bind_umap, bind_analysis})
         bind(m);
 }

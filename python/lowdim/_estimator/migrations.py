@@ -58,6 +58,11 @@ def to_format_5(state: Fields) -> Fields:
     return _with_fields(state, "NeighborIndex", search="exact")
 
 
+def to_format_6(state: Fields) -> Fields:
+    """It adds UMAP's records, and changes no other."""
+    return state
+
+
 def _with_fields(state: Fields, record: str, **fields: Any) -> Fields:
     """Adds the `fields` to each record of this kind, at any depth."""
     migrated = {

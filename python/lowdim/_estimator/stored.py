@@ -3,13 +3,13 @@
 import sys
 from importlib import import_module
 
-from .migrations import to_format_2, to_format_3, to_format_4, to_format_5
+from .migrations import to_format_2, to_format_3, to_format_4, to_format_5, to_format_6
 from .records import plain, revived
 from .types import Fields
 
 #: Raise this when the stored state changes, and add a step to `_MIGRATIONS`.
-FORMAT_VERSION = 5
-_MIGRATIONS = {1: to_format_2, 2: to_format_3, 3: to_format_4, 4: to_format_5}
+FORMAT_VERSION = 6
+_MIGRATIONS = {1: to_format_2, 2: to_format_3, 3: to_format_4, 4: to_format_5, 5: to_format_6}
 
 #: Pickles name a class, or a step of a Dask graph, by the module that it was in at the time.
 _MOVED_MODULES = {

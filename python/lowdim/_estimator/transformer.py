@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from . import dask
 from .base import Estimator
 from .input import check_labels, is_dask, like
-from .types import Array, Context, Matrix, MatrixLike
+from .types import Array, Context, Fields, Matrix, MatrixLike
 
 #: The estimators whose `fit_transform` is calling a subclass's methods, which may call it back.
 _delegating: ContextVar[tuple[int, ...]] = ContextVar("delegating", default=())
@@ -33,7 +33,7 @@ class Transformer(Estimator, _Mixins):
         """Learn from the rows of `X`, and return their coordinates."""
         overridden = self._methods_to_honour()
         if not overridden:
-            return self._refit(X, Transformer._embed, **fit_params)
+            return self._refit(X, Transformer._embed, **self._fit_arguments(y), **fit_params)
         token = _delegating.set((*_delegating.get(), id(self)))
         try:
             self.fit(*((X,) if y is None else (X, y)), **fit_params)
@@ -50,6 +50,10 @@ class Transformer(Estimator, _Mixins):
         X = self._new_rows(X)
         with self._running() as context:
             return self._typed(X, self._transform(X, context))
+
+    def _fit_arguments(self, y: object) -> Fields:
+        """What `_fit` is told of `y`, which most methods ignore."""
+        return {}
 
     def _methods_to_honour(self) -> set[str]:
         """Which of `fit` and `transform` are a subclass's own, for `fit_transform` to call."""

@@ -1,4 +1,4 @@
-"""The counterparts of ``sklearn.manifold``."""
+"""The counterparts of ``sklearn.manifold``, and of umap-learn's ``UMAP``."""
 
 from ..metrics import trustworthiness
 from ._classical_mds import ClassicalMDS
@@ -8,6 +8,7 @@ from ._lle import LocallyLinearEmbedding, locally_linear_embedding
 from ._mds import MDS, smacof
 from ._spectral_embedding import SpectralEmbedding, spectral_embedding
 from ._tsne import TSNE
+from ._umap import UMAP
 
 LLE = LocallyLinearEmbedding
 
@@ -15,6 +16,7 @@ __all__ = [
     "LLE",
     "MDS",
     "TSNE",
+    "UMAP",
     "ClassicalMDS",
     "DiffusionMap",
     "Isomap",

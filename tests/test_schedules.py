@@ -1,9 +1,9 @@
-"""A seeded sweep of t-SNE's schedule: no map collapses, and none is left unsettled."""
+"""A seeded sweep of t-SNE's and UMAP's schedules: no map collapses, and none is left unsettled."""
 
 import numpy as np
 import pytest
 from helpers import nearest
-from lowdim import TSNE
+from lowdim import TSNE, UMAP
 from lowdim.metrics import neighbor_recall
 from sklearn.datasets import load_digits
 
@@ -18,9 +18,9 @@ def make(kind, n):
     return rng.random((n, 6)) + 20 * np.eye(6)[np.arange(n) % cubes]
 
 
-def assert_unfolded(X, Y, least_recall):
+def assert_unfolded(X, Y, least_recall, least_deviation=0.5):
     assert len(np.unique(Y, axis=0)) > 0.99 * len(Y)
-    assert np.linalg.svd(Y - Y.mean(0), compute_uv=False)[-1] / np.sqrt(len(Y)) > 0.5
+    assert np.linalg.svd(Y - Y.mean(0), compute_uv=False)[-1] / np.sqrt(len(Y)) > least_deviation
     assert neighbor_recall(X, Y) > least_recall
 
 
@@ -87,3 +87,45 @@ def test_a_map_with_hubs_settles(dims):
         TSNE(dims, perplexity=80, learning_rate=rate).fit(X).kl_divergence_ for rate in ("auto", 50)
     )
     assert automatic < 1.01 * plain
+
+
+#: The samples reach their most at 256 rows and their fewest at 4,096. Past 1,000 rows the graph is
+#: coarsened, and past about 4,000 twice.
+@pytest.mark.parametrize("n", [100, 255, 257, 1000, 1001, 2400, 4095, 4097])
+@pytest.mark.parametrize(
+    ("kind", "dims"),
+    [("cube", 1), ("cube", 2), ("cube", 3), ("cube", 5), ("two cubes", 2), ("digits", 2)],
+)
+def test_no_umap_collapses(kind, dims, n):
+    X = make(kind, n)
+    Y = UMAP(n_components=dims).fit_transform(X)
+    # Five axes leave a few rows so much room that their whole map is small.
+    assert_unfolded(X, Y, 0.05 if dims == 1 else 0.25, 0.1 if dims == 5 else 0.5)
+
+
+@pytest.mark.parametrize(("n", "least_recall"), [(20_000, 0.15), (80_000, 0.1)])
+def test_no_large_umap_collapses(n, least_recall):
+    X = make("cube", n)
+    Y = UMAP().fit_transform(X)
+    assert_unfolded(X[: n // 10], Y[: n // 10], least_recall)
+
+
+@pytest.mark.parametrize("kind", ["cube", "two cubes"])
+@pytest.mark.parametrize("n", [600, 2400])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"learning_rate": 0.1},
+        {"learning_rate": 10},
+        {"n_epochs": 30},
+        {"n_neighbors": 100},
+        {"min_dist": 0},
+        {"min_dist": 1},
+        {"init": "random"},
+        {"init": "spectral"},
+    ],
+    ids=str,
+)
+def test_no_setting_collapses_a_umap(options, n, kind):
+    X = make(kind, n)
+    assert_unfolded(X, UMAP(**options).fit_transform(X), 0.15)
