@@ -99,3 +99,42 @@ def test_a_program_that_is_not_there():
     command = [sys.executable, "-m", "lowdim", "-m", "no_such_module"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 2 and "no module named no_such_module" in done.stderr
+
+
+@pytest.fixture
+def with_umap(tmp_path):
+    """A folder with a stand-in for umap-learn, which takes seconds to import."""
+    (tmp_path / "umap").mkdir()
+    (tmp_path / "umap/__init__.py").write_text("from .umap_ import UMAP")
+    (tmp_path / "umap/umap_.py").write_text("class UMAP: pass")
+    return tmp_path
+
+
+@pytest.mark.parametrize(("only", "owner"), [([], "lowdim"), (["--only", "PCA"], "umap")])
+def test_an_unedited_program_gets_lowdims_umap_when_it_imports_one(only, owner, with_umap):
+    program = (
+        "import sys, importlib.util, importlib.resources; importlib.util.find_spec('umap'); "
+        "assert 'umap' not in sys.modules; from umap import UMAP; print(UMAP.__module__); "
+        "assert importlib.resources.files('umap').joinpath('umap_.py').is_file()"
+    )
+    done = run_python("-m", "lowdim", *only, "-c", program, cwd=with_umap)
+    assert done.stdout.startswith(owner)
+
+
+def test_umap_is_patched_only_by_name_and_can_be_restored(with_umap):
+    program = """
+        import joblib, lowdim
+        def owner():
+            import umap
+            return umap.UMAP.__module__.split(".")[0]
+        lowdim.patch_sklearn("UMAP")
+        lowdim.unpatch_sklearn()
+        lowdim.patch_sklearn()
+        print(owner())
+        lowdim.patch_sklearn("UMAP")
+        lowdim.patch_sklearn("UMAP")
+        print(owner(), *joblib.Parallel(2)([joblib.delayed(owner)()]))
+        lowdim.unpatch_sklearn()
+        print(owner())
+    """
+    assert run_python(code=program, cwd=with_umap).stdout == "umap\nlowdim lowdim\numap\n"

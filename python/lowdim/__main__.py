@@ -1,4 +1,4 @@
-"""Run a Python program with lowdim in the place of scikit-learn's dimensionality reduction."""
+"""Run a Python program with lowdim in the place of scikit-learn's methods and umap.UMAP."""
 
 import argparse
 import runpy
@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 
-from . import patch_sklearn
+from ._patch import NAMES, patch_sklearn
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -25,7 +25,7 @@ def main() -> None:
     parser = _parser()
     options = parser.parse_args()
     try:
-        patch_sklearn(*(options.only.split(",") if options.only else ()))
+        patch_sklearn(options.only.split(",") if options.only else NAMES)
     except ValueError as error:
         parser.error(str(error))
     # Each kind sees what it would under plain `python`. argparse would drop a "--" among these.

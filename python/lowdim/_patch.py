@@ -1,5 +1,6 @@
-"""Puts lowdim's classes and functions in the place of scikit-learn's, in joblib's workers too."""
+"""Puts lowdim's classes and functions in the place of others', in joblib's workers too."""
 
+import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -10,14 +11,18 @@ import sklearn.neighbors
 from joblib.parallel import BACKENDS
 
 from . import decomposition, manifold, neighbors
+from ._runtime.on_import import cancel_on_import, on_import
 
 #: For each name that scikit-learn has too: its module there, and lowdim's counterpart.
 _COUNTERPARTS = {
     name: (theirs, getattr(ours, name))
     for theirs, ours in ((sklearn.decomposition, decomposition), (sklearn.manifold, manifold))
     for name in ours.__all__
-    if name not in ("LLE", "DiffusionMap")
+    if name not in ("LLE", "DiffusionMap", "UMAP")
 } | {"KNeighborsTransformer": (sklearn.neighbors, neighbors.KNeighborsTransformer)}
+#: All that can be replaced. umap-learn's class is replaced only when it is named.
+NAMES = (*_COUNTERPARTS, "UMAP")
+#: UMAP's is None until the program imports umap-learn, which takes seconds.
 _originals: dict[str, object] = {}
 _PlainBackend: Any = BACKENDS.get("loky", object)
 
@@ -39,12 +44,10 @@ class _PatchingBackend(_PlainBackend):
 
 
 def _chosen(names: tuple[str | Iterable[str], ...]) -> list[str]:
-    if not names:
-        return list(_COUNTERPARTS)
     chosen = [name for given in names for name in ([given] if isinstance(given, str) else given)]
     for name in chosen:
-        if name not in _COUNTERPARTS:
-            raise ValueError(f"lowdim cannot replace {name!r}. It has {', '.join(_COUNTERPARTS)}.")
+        if name not in NAMES:
+            raise ValueError(f"lowdim cannot replace {name!r}. It has {', '.join(NAMES)}.")
     return chosen
 
 
@@ -54,23 +57,48 @@ def _update_joblib() -> None:
         joblib.register_parallel_backend("loky", _PatchingBackend if _originals else _PlainBackend)
 
 
+def _patch_umap(module: Any) -> None:
+    if _originals["UMAP"] is None and hasattr(module, "UMAP"):
+        _originals["UMAP"] = module.UMAP
+        module.UMAP = manifold.UMAP
+
+
+def _patch(name: str) -> None:
+    if name == "UMAP":
+        _originals.setdefault(name, None)
+        on_import("umap", _patch_umap)
+        return
+    module, ours = _COUNTERPARTS[name]
+    if hasattr(module, name):
+        _originals.setdefault(name, getattr(module, name))
+        setattr(module, name, ours)
+
+
+def _unpatch(name: str) -> None:
+    original = _originals.pop(name)
+    if name != "UMAP":
+        setattr(_COUNTERPARTS[name][0], name, original)
+    elif original is None:
+        cancel_on_import("umap")
+    else:
+        setattr(sys.modules["umap"], name, original)
+
+
 def patch_sklearn(*names: str | Iterable[str]) -> None:
     """Make scikit-learn's modules hand out lowdim's counterparts of their classes and functions.
 
-    With `names`, such as ``"PCA", "TSNE"`` or a list of them, only those. The change reaches the
-    processes that joblib starts. Names that were imported before the call keep their meaning.
+    With `names`, such as ``"PCA", "TSNE"`` or a list of them, only those. ``"UMAP"`` replaces
+    ``umap.UMAP``, and has to be named. The change reaches the processes that joblib starts. Names
+    that were imported before the call keep their meaning.
     """
-    for name in _chosen(names):
-        module, ours = _COUNTERPARTS[name]
-        if hasattr(module, name):
-            _originals.setdefault(name, getattr(module, name))
-            setattr(module, name, ours)
+    for name in _chosen(names or (_COUNTERPARTS,)):
+        _patch(name)
     _update_joblib()
 
 
 def unpatch_sklearn(*names: str | Iterable[str]) -> None:
     """Undo `patch_sklearn`, for all the names or for some."""
-    for name in _chosen(names):
+    for name in _chosen(names or (NAMES,)):
         if name in _originals:
-            setattr(_COUNTERPARTS[name][0], name, _originals.pop(name))
+            _unpatch(name)
     _update_joblib()
