@@ -4,7 +4,9 @@ import numpy as np
 from inputs import Array
 from scipy.linalg import subspace_angles
 from scipy.spatial.distance import cdist, pdist
+from scipy.stats import spearmanr
 from sklearn.isotonic import isotonic_regression
+from sklearn.preprocessing import normalize
 
 Figures = dict[str, float]
 
@@ -47,6 +49,14 @@ def neighbor_recall(X: Array, Y: Array, reference: Array) -> Figures:
         )
         kept += [len(set(a) & set(b)) - 1 for a, b in zip(true, shown, strict=True)]
     return {"neighbor recall": float(np.mean(kept)) / 10}
+
+
+def map_fidelity(X: Array, Y: Array, reference: Array, cosine: bool = False) -> Figures:
+    """That recall, and the rank correlation of the distances among at most 1,000 rows."""
+    X = normalize(X) if cosine else X
+    rows = _sample(len(X), 1000)
+    order = spearmanr(pdist(X[rows]), pdist(Y[rows]))[0]
+    return neighbor_recall(X, Y, reference) | {"distance order": order}
 
 
 def graph_recall(X: Array, indices: Array, reference: Array) -> Figures:

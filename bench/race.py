@@ -21,7 +21,7 @@ from cases import CASES
 from inputs import Array
 from report import plot, table_row
 
-MAIN_CASES = ["pca", "kpca", "mds", "isomap", "lle", "tsne"]
+MAIN_CASES = ["pca", "kpca", "mds", "isomap", "lle", "tsne", "umap"]
 
 
 def _megabytes(field: str) -> float:
@@ -33,8 +33,8 @@ def contend(case: str, label: str, path: Path, repeats: int) -> tuple[float, flo
     """The best time, the first run's memory above the loaded input, and the answer."""
     warnings.simplefilter("ignore")
     X, run = joblib.load(path), CASES[case].contenders[label]
-    # tsne-h2pack compiles its search for more than 10,000 rows at first use.
-    rows = 10_500 if label == "h2pack" else 300
+    # These two compile their searches for many rows at first use.
+    rows = {"h2pack": 10_500, "umap-learn": 5000}.get(label, 300)
     run(X[:rows, :rows] if CASES[case].data == "symmetric" else X[:rows])
     Path("/proc/self/clear_refs").write_text("5")
     resident, memory = _megabytes("VmRSS"), 0.0

@@ -13,7 +13,7 @@ import numpy as np
 import sklearn.decomposition
 import sklearn.manifold
 
-#: The estimator and its parameters. The last three have no `transform` in scikit-learn.
+#: The estimator and its parameters. The last four have no `transform` in scikit-learn.
 CASES: list[tuple[str, dict[str, Any]]] = [
     ("PCA", {"n_components": 2}),
     ("IncrementalPCA", {"n_components": 2}),
@@ -25,6 +25,7 @@ CASES: list[tuple[str, dict[str, Any]]] = [
     ("ClassicalMDS", {}),
     ("MDS", {}),
     ("TSNE", {}),
+    ("UMAP", {}),
 ]
 
 

@@ -19,11 +19,12 @@ def test_a_race_reports_a_table_json_and_a_plot(tmp_path):
     assert imread(tmp_path / "race.png").std() > 0
 
 
-def test_the_neighbour_graph_and_sparse_counts_can_be_raced(tmp_path):
+def test_the_neighbour_graph_sparse_counts_and_umap_can_be_raced(tmp_path):
     options = ("--sizes", 300, "--repeats", 1, "--only", "lowdim", "--out", tmp_path)
-    run_python(ROOT / "bench/race.py", "knn", "lsa", *options)
-    graph, counts = json.loads((tmp_path / "race.json").read_text())
+    run_python(ROOT / "bench/race.py", "knn", "lsa", "umap-topics", *options)
+    graph, counts, umap = json.loads((tmp_path / "race.json").read_text())
     assert graph["quality"] == {"recall": 1} and counts["rows"] == 300
+    assert min(umap["quality"]["neighbor recall"], umap["quality"]["distance order"]) > 0.5
 
 
 def test_phases_on_a_folder_of_images(tmp_path):
@@ -40,7 +41,7 @@ def test_phases_on_a_folder_of_images(tmp_path):
 def test_serving_times_every_model_that_places_rows():
     lines = run_python(ROOT / "bench/serving.py", "--rows", 120, "--cols", 4).stdout.splitlines()
     times = {line.split()[0]: [float(line.split()[i]) for i in (-4, -2)] for line in lines[1:]}
-    assert len(times) == 8
+    assert len(times) == 9
     assert all(ours > 0 for ours, _ in times.values())
     assert times["Isomap"][1] > 0
     assert np.isnan(times["TSNE"][1])
