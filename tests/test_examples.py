@@ -12,7 +12,8 @@ from matplotlib.image import imread
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXPECTED = {
-    "tour": r"Digits +t-SNE",
+    "tour": r"Digits +t-SNE.*Digits +UMAP",
+    "topics": r"\n[1-9]\d topics in .* modules 0\.[3-9]",
     "eigenvectors": r"\[2 2 0\].*: True.*agree: True",
     "compress_digits": "29 of 64 components",
     "atoms": r"bulk: Cu256.*chain: C[2-5]\d.*sheet: C8[4-7]\d",

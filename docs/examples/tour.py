@@ -1,4 +1,4 @@
-"""All six methods on the Swiss roll and on scikit-learn's bundled digits. Saves tour.png."""
+"""All seven methods on the Swiss roll and on scikit-learn's bundled digits. Saves tour.png."""
 
 from time import perf_counter
 
@@ -10,7 +10,7 @@ roll, angle = make_swiss_roll(2000, noise=0.2, random_state=42)
 digits, labels = load_digits(return_X_y=True)
 data = {"Swiss roll": (roll, angle, "viridis", 0.0433), "Digits": (digits, labels, "tab10", 5e-4)}
 
-figure, grid = plt.subplots(2, 6, figsize=(15, 5.6), layout="constrained")
+figure, grid = plt.subplots(2, 7, figsize=(16, 5.2), layout="constrained")
 for row, (name, (X, colours, palette, gamma)) in zip(grid, data.items(), strict=True):
     methods = {
         "PCA": lowdim.PCA(2),
@@ -19,6 +19,7 @@ for row, (name, (X, colours, palette, gamma)) in zip(grid, data.items(), strict=
         "MDS": lowdim.MDS(),
         "Isomap": lowdim.Isomap(n_neighbors=10),
         "t-SNE": lowdim.TSNE(),
+        "UMAP": lowdim.UMAP(),
     }
     for ax, (title, method) in zip(row, methods.items(), strict=True):
         start = perf_counter()

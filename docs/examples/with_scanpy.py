@@ -1,4 +1,4 @@
-"""A scanpy analysis with lowdim's PCA, neighbours and t-SNE. Saves with_scanpy.png."""
+"""A scanpy analysis with lowdim's PCA, neighbours, t-SNE and UMAP. Saves with_scanpy.png."""
 
 import lowdim
 import scanpy as sc
@@ -16,10 +16,12 @@ sc.pp.pca(cells, n_comps=30)
 search = lowdim.KNeighborsTransformer(n_neighbors=15, neighbors="approximate")
 sc.pp.neighbors(cells, transformer=search)
 sc.tl.tsne(cells)
+cells.obsm["X_umap"] = lowdim.UMAP(metric="precomputed").fit_transform(cells.obsp["distances"])
 cells.obsm["X_diffusion"] = lowdim.DiffusionMap().fit_transform(cells.obsm["X_pca"])
 
-figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4.6), layout="constrained")
+figure, (left, middle, right) = plt.subplots(1, 3, figsize=(14, 4.2), layout="constrained")
 lowdim.plot.embedding(cells.obsm["X_tsne"], types, title="t-SNE", legend=False, ax=left)
+lowdim.plot.embedding(cells.obsm["X_umap"], types, title="UMAP", legend=False, ax=middle)
 lowdim.plot.embedding(cells.obsm["X_diffusion"], types, title="diffusion map", ax=right)
 figure.savefig("with_scanpy.png", dpi=90)
 print(f"the search found {search.neighbor_recall_:.1%} of the true neighbours")
