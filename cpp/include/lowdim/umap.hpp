@@ -11,7 +11,8 @@ enum class UmapStart {
     /// At the metric MDS of a row from each, or as `spectral` if only a graph is given.
     automatic,
     spectral,  ///< At the graph's slowest modes, with its pieces side by side.
-    pca,       ///< At the principal components of a row from each.
+    /// At the principal components of a row from each; `automatic` for given or custom distances.
+    pca,
     random,
 };
 

@@ -41,7 +41,7 @@ public:
                     }
                     const double* const weights = &lists.distances(i, 0);
                     masses[l] = float(std::max(std::accumulate(weights, weights + k, 0.0), 1.0));
-                    if (l == 0 || i == first + l) set_start(lists, i, y.row(l).head(shape_.dims));
+                    if (first + l < n) set_start(lists, i, y.row(l).head(shape_.dims));
                 }
                 descend(edges, Floats::load(masses), y);
                 const Index count = std::min(lanes, n - first);

@@ -124,6 +124,8 @@ inline Matrix<float> umap_start(const NeighborIndex& index, const std::vector<Gr
     const Index count = last.graph.rows();
     const Index dims = std::min(options.n_components, count - 1);
     const bool is_given = index.metric().kind == MetricKind::precomputed;
+    // A function's rows may have gaps, or be no coordinates at all.
+    const bool has_coordinates = !is_given && index.metric().kind != MetricKind::custom;
     Rows start = zeros<Rows>(count, options.n_components);
     if (dims == 0) return start.cast<float>();
     if (init) {
@@ -132,7 +134,7 @@ inline Matrix<float> umap_start(const NeighborIndex& index, const std::vector<Gr
         start = Random(options.seed).matrix(count, options.n_components);
     } else if (options.start == UmapStart::spectral || (is_given && index.rows().sparse())) {
         start.leftCols(dims) = spectral_start(last, dims, context);
-    } else if (options.start == UmapStart::pca && !is_given) {
+    } else if (options.start == UmapStart::pca && has_coordinates) {
         const Data rows = index.rows().select_rows(representatives(levels));
         start.leftCols(dims) = classical_mds(rows, {dims}, context).embedding;
     } else {
