@@ -65,7 +65,9 @@ inline double mean_edge(SparseView graph, double total, const Rows& points,
 /// `sizes` rows, whose edges weigh `degree` on average.
 inline Matrix<float> at_start_size(Rows points, SparseView graph, const Vector& sizes,
                                    double degree, double b, const Context& context) {
-    constexpr double longest_mean_edge = 0.45;
+    // An edge pulls hardest where d^2b = 2b - 1. For b near a half that leaves no length at all.
+    constexpr double least_power = 0.5;
+    const double longest_mean_edge = std::pow(std::max(2 * b - 1, least_power), 0.5 / b) / 2;
     constexpr double most_usual_radii = 1.75;
     constexpr double disc_edge = std::numbers::sqrt2;  // over a disc's root mean square radius
     const double radius = centre(points, sizes);
