@@ -66,8 +66,7 @@ inline Vector relative_bandwidths(const Neighbors& nearby, const Vector& radii, 
 
 inline void check_options(const DiffusionOptions& options, Index rows) {
     check_graph_size(rows, options.n_components);
-    require(options.alpha >= 0 && options.alpha <= 1, "alpha must be between 0 and 1, not ",
-            options.alpha);
+    require_within("alpha", options.alpha, 0, 1);
     require_at_least("t", options.t, 0);
     require_at_least("bandwidth", options.bandwidth.value_or(1), tiny);
 }

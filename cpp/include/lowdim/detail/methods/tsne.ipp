@@ -26,8 +26,7 @@ inline void check_options(const Data& x, const TsneOptions& options, const Conte
     require(dims >= 1 && (dims <= 3 || options.exact),
             "'n_components' should be 1, 2 or 3 with Barnes-Hut, not ", dims,
             "; the exact method takes more");
-    require(options.angle >= 0 && options.angle <= 1, "angle must be between 0 and 1, not ",
-            options.angle);
+    require_within("angle", options.angle, 0, 1);
     require_at_least("early_exaggeration", schedule.early_exaggeration, 1);
     require_at_least("exaggeration", schedule.exaggeration, least_exaggeration);
     require_at_least("learning_rate", schedule.learning_rate.value_or(1), tiny);

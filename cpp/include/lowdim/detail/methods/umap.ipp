@@ -11,11 +11,6 @@
 namespace lowdim {
 namespace detail {
 
-inline void require_within(const char* name, double value, double least, double most) {
-    require(value >= least && value <= most, name, " must be between ", least, " and ", most,
-            ", not ", value);
-}
-
 /// Within these limits the forces and the coordinates stay far inside float's range.
 inline constexpr double largest_factor = 1e6;
 inline constexpr double steepest_curve = 100;

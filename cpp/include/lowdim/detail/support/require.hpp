@@ -38,6 +38,7 @@ void require(bool holds, const Parts&... parts) {
 }
 
 void require_at_least(const char* name, double value, double least);
+void require_within(const char* name, double value, double least, double most);
 
 /// Throws unless a part of a model, which may have been edited or stored, `is_sound`.
 void require_sound(bool is_sound, const char* part);

@@ -23,6 +23,11 @@ LOWDIM_DEFINE void require_at_least(const char* name, double value, double least
             ", not ", value);
 }
 
+LOWDIM_DEFINE void require_within(const char* name, double value, double least, double most) {
+    require(value >= least && value <= most, name, " must be between ", least, " and ", most,
+            ", not ", value);
+}
+
 LOWDIM_DEFINE void require_sound(bool is_sound, const char* part) {
     require(is_sound, "the model is damaged: its ", part,
             " must be finite, in range, and of the shape that the fit gave. Fit it again");
