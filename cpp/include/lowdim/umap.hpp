@@ -21,7 +21,7 @@ struct UmapTarget {
     /// A row for each training row. Without a `metric`, one column of classes, where -1 is unknown.
     std::optional<OwnedData> values = {};
     std::optional<Metric> metric = {};
-    /// From 0, where the columns count most, to 1, where the target alone does.
+    /// From 0, where the columns count most, to 1, where the target does.
     double weight = 0.5;
     /// The neighbours under `metric`; by default as many as among the rows.
     OptionalIndex n_neighbors = {};
@@ -64,7 +64,9 @@ struct UmapOptions {
 };
 
 struct UmapModel {
-    Rows embedding;  ///< The training rows' coordinates. Equal rows have equal ones.
+    /// The training rows' coordinates. Equal rows have equal ones, unless distances or neighbours
+    /// are given.
+    Rows embedding;
     /// The symmetric memberships. A repeated row is joined to its first copy alone.
     Sparse graph;
     /// With `a` and `b` filled in, and without the arrays.

@@ -26,7 +26,8 @@ class UMAP(UmapParameters, Embedder):
     """Maps rows so that neighbours stay neighbours, and clusters lie apart.
 
     It takes the parameters of ``umap.UMAP``. Those not listed here change nothing, or are refused
-    if they ask for what lowdim lacks. Coordinates are float32, and equal rows get equal ones.
+    if they ask for what lowdim lacks. Coordinates are float32, and equal rows get equal ones
+    unless distances or neighbours are given.
 
     Parameters
     ----------
@@ -67,7 +68,7 @@ class UMAP(UmapParameters, Embedder):
     target_metric_kwds : dict or None, default=None
         Keywords for that metric.
     target_weight : float, default=0.5
-        From 0, where the columns count most, to 1, where `y` alone does.
+        From 0, where the columns count most, to 1, where `y` does.
     verbose : bool, default=False
         Log the phases of a fit.
     disconnection_distance : float or None, default=None
