@@ -49,9 +49,7 @@ inline void check_options(const Data& x, const UmapOptions& options, const Conte
         require(options.neighbors->rows() == n && options.neighbors->cols() == n,
                 "the given neighbours must be those of the ", n, " rows");
     if (options.init) {
-        require(options.init->rows() == n && options.init->cols() == options.n_components,
-                "init must be ", n, " x ", options.n_components, ", not ", options.init->rows(),
-                " x ", options.init->cols());
+        require_shape(*options.init, n, options.n_components, "init");
         check_rows(*options.init, options.n_components, context, "init");
     }
     // The maps of a step in float, and the result in double.

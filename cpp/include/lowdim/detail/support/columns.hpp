@@ -45,6 +45,8 @@ ColumnSummary summarize_columns(const Data& x, const Context& context, const cha
 /// Checks rows to transform: finite, as wide as the model, and small enough to be squared.
 void check_rows(const Data& x, Index cols, const Context& context, const char* name = "X");
 
+void require_shape(const Data& x, Index rows, Index cols, const char* name);
+
 /// Checks rows to fit, and summarises them. Their differences must survive being squared too.
 ColumnSummary check_samples(const Data& x, const Context& context, const char* name = "X");
 

@@ -168,6 +168,11 @@ inline void require_squarable(bool is_squarable, const char* name) {
             " has values too large to square (above 1e140); rescale it");
 }
 
+LOWDIM_DEFINE void require_shape(const Data& x, Index rows, Index cols, const char* name) {
+    require(x.rows() == rows && x.cols() == cols, name, " must be ", rows, " x ", cols, ", not ",
+            x.rows(), " x ", x.cols());
+}
+
 LOWDIM_DEFINE void check_rows(const Data& x, Index cols, const Context& context, const char* name) {
     check_width(x, cols, name);
     check_shape(x, name);
