@@ -62,7 +62,9 @@ inline Groups tight_groups(SparseView graph, const Vector& sizes, std::uint64_t 
 }
 
 /// The graph between the groups, with the weights added up. Columns are in no order.
-inline FixedSparse contracted(SparseView graph, const Groups& groups, const Context& context) {
+template <class T = double>
+FixedSparse contracted(std::type_identity_t<CsrView<T>> graph, const Groups& groups,
+                       const Context& context) {
     const Index count = groups.count();
     // Runs `task(g, marks)` for each group. A thread's marks, one for each group, start at -1.
     const auto for_each_group = [&](auto task) {

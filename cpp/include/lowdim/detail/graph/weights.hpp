@@ -32,8 +32,8 @@ inline Vector degrees_of(const Data& w, const Context& context) {
 
 /// Sparse rows from `entries(row, scratch, add)`, which calls `add(column, value)` for each. It is
 /// called twice for a row, first to count.
-template <class Entries>
-FixedSparse sparse_rows(Index rows, Index cols, const Context& context, Entries&& entries) {
+template <class T = double, class Entries>
+FixedCsr<T> sparse_rows(Index rows, Index cols, const Context& context, Entries&& entries) {
     std::vector<Index> starts(rows + 1, 0);
     const auto each = [&](auto task) {
         parallel_ranges<Buffer<double>>(context, rows, problems_per_task,
@@ -48,12 +48,12 @@ FixedSparse sparse_rows(Index rows, Index cols, const Context& context, Entries&
         starts[i + 1] = count;
     });
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    FixedSparse result(cols, std::move(starts));
+    FixedCsr<T> result(cols, std::move(starts));
     each([&](Index i, Buffer<double>& scratch) {
         Index next = result.starts[i];
         entries(i, scratch, [&](Id j, double value) {
             result.indices[next] = j;
-            result.values[next++] = value;
+            result.values[next++] = T(value);
         });
     });
     return result;

@@ -78,6 +78,13 @@ struct FixedCsr {
     operator CsrView<T>() const {
         return {rows(), cols, starts.data(), indices.data(), values.data()};
     }
+
+    /// Gives back the memory of `some` rows that will not be read again.
+    void discard(Range some) {
+        const Index count = starts[some.end] - starts[some.begin];
+        discard_pages(indices.data() + starts[some.begin], sizeof(Id) * count);
+        discard_pages(values.data() + starts[some.begin], sizeof(T) * count);
+    }
 };
 
 using FixedSparse = FixedCsr<double>;
@@ -198,14 +205,15 @@ FixedCsr<T> transpose(std::type_identity_t<CsrView<T>> a, const Context& context
 
 /// Calls `visit(column, x, y)` for each column that row i of `a` or row j of `b` stores, with
 /// `absent` for the value that the other lacks. Columns must ascend in both.
-template <class Visit>
-void merge_rows(SparseView a, Index i, SparseView b, Index j, double absent, Visit&& visit) {
+template <class T = double, class Visit>
+void merge_rows(std::type_identity_t<CsrView<T>> a, Index i, std::type_identity_t<CsrView<T>> b,
+                Index j, std::type_identity_t<T> absent, Visit&& visit) {
     constexpr Id past = std::numeric_limits<Id>::max();
     for (Index e = a.starts[i], f = b.starts[j]; e < a.starts[i + 1] || f < b.starts[j + 1];) {
         const Id left = e < a.starts[i + 1] ? a.indices[e] : past;
         const Id right = f < b.starts[j + 1] ? b.indices[f] : past;
-        const double x = left <= right ? a.values[e++] : absent;
-        const double y = right <= left ? b.values[f++] : absent;
+        const T x = left <= right ? a.values[e++] : absent;
+        const T y = right <= left ? b.values[f++] : absent;
         visit(std::min(left, right), x, y);
     }
 }

@@ -35,6 +35,10 @@ void require_memory(double bytes, std::string_view work, const char* advice = ""
 /// Faulting in 4 kB pages can take longer than computing what goes into them.
 void prefer_huge_pages(void* data, std::size_t bytes);
 
+/// Gives the whole pages of some memory back, where the system can take them. It then holds any
+/// values.
+void discard_pages(void* data, std::size_t bytes);
+
 /// An uninitialised Eigen matrix that may be large.
 template <class M>
 M uninitialized(Index rows, Index cols) {

@@ -10,6 +10,7 @@
 #if defined(__linux__)
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 #elif defined(__APPLE__)
 #include <unistd.h>
 #endif
@@ -80,6 +81,13 @@ LOWDIM_DEFINE void prefer_huge_pages([[maybe_unused]] void* data,
 #if defined(__linux__) && defined(MADV_HUGEPAGE)
     if (bytes < two_huge_pages) return;
     if (std::align(page, 1, data, bytes)) madvise(data, bytes & ~(page - 1), MADV_HUGEPAGE);
+#endif
+}
+
+LOWDIM_DEFINE void discard_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
+#if defined(__linux__)
+    const auto page = std::size_t(sysconf(_SC_PAGESIZE));
+    if (std::align(page, page, data, bytes)) madvise(data, bytes & ~(page - 1), MADV_DONTNEED);
 #endif
 }
 
