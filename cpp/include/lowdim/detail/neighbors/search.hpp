@@ -23,6 +23,9 @@ void find_neighbors(const Search& search, Neighborhood wanted, const NeighborSin
 
 void check_neighborhood(const Search& search, Neighborhood wanted, bool by_count);
 
+/// Finds `k` for each sought row. A sparse precomputed row can have too few, which is an error.
+void find_all(const Search& search, Index k, const NeighborSink& sink, const Context& context);
+
 Neighbors nearest_neighbors(const Search& search, Index k, const Context& context);
 
 /// The `k` nearest as lists. A training row is the first of its own.

@@ -160,9 +160,8 @@ LOWDIM_DEFINE void check_neighborhood(const Search& search, Neighborhood wanted,
                    "Ask for fewer neighbours.");
 }
 
-/// Finds `k` for each sought row. A sparse precomputed row can have too few, which is an error.
-inline void find_all(const Search& search, Index k, const NeighborSink& sink,
-                     const Context& context) {
+LOWDIM_DEFINE void find_all(const Search& search, Index k, const NeighborSink& sink,
+                            const Context& context) {
     std::vector<Id> counts(search.sought().rows());
     const auto write = [&](Index row, const std::vector<Candidate>& found) {
         counts[row] = Id(found.size());

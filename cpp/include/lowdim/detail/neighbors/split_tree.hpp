@@ -29,6 +29,9 @@ public:
     bool is_leaf(Index node) const { return nodes_[node].next == node + 1; }
     Id second_child(Index node) const { return nodes_[node + 1].next; }
 
+    /// Makes the next split independent of the earlier ones.
+    void forget_order() { std::iota(order_.begin(), order_.end(), 0); }
+
     struct Keyed {
         float key;
         Id id;
