@@ -22,6 +22,7 @@ MODELS = ESTIMATORS | {
     "local pca": lowdim.LocalPCA(),
     "rbf spectral": lowdim.SpectralEmbedding(affinity="rbf"),
     "neighbor graph": lowdim.KNeighborsTransformer(metric="cosine", neighbors="approximate"),
+    "tsne at two scales": lowdim.TSNE(perplexity=[3, 8], dof=0.7, max_iter=250),
     "unfitted": lowdim.TSNE(perplexity=3),
 }
 
@@ -36,6 +37,11 @@ def observe(model):
         if hasattr(model, "singular_values_") or seen.get("fit_inverse_transform"):
             seen["inverse_transform"] = model.inverse_transform(seen["transform"])
     return {name: value.toarray() if sp.issparse(value) else value for name, value in seen.items()}
+
+
+def paused_tsne(X):
+    model = lowdim.TSNE(perplexity=8, warm_start=True, callback=lambda step, *_: step == 300)
+    return model.fit(X).set_params(callback=None)
 
 
 def fitted_on_other_input():
@@ -64,6 +70,7 @@ def fitted_on_other_input():
         ),
     ]
     models = [(clone(model).fit(rows), queries) for model, rows, queries in cases]
+    models.append((paused_tsne(X), new))
     search = lowdim.Isomap(n_neighbors=12, p=3).fit(X).nbrs_
     return [(model, rows, model.transform(rows)) for model, rows in models], (
         search,

@@ -41,7 +41,7 @@ def sparse_eye(n, d):
         lambda: lowdim.PCA().fit(sparse_eye(20_000, 3_000_000)),
         lambda: lowdim.PCA(1).fit(sparse_eye(3, 10**6)).inverse_transform(np.ones((10**6, 1))),
         lambda: lowdim.ClassicalMDS(10**6).fit(sparse_eye(10**6, 10**6)),
-        lambda: lowdim.TSNE(perplexity=10**5).fit(np.arange(1e6)[:, None]),
+        lambda: lowdim.TSNE(perplexity=10**5, neighbors="exact").fit(np.arange(1e6)[:, None]),
         lambda: lowdim.UMAP(10**5).fit(np.arange(1e6)[:, None]),
         lambda: lowdim.UMAP(n_components=10**6).fit(np.arange(1e6)[:, None]),
         lambda: lowdim.linalg.eig(sparse_eye(10**6, 10**6)),

@@ -11,7 +11,7 @@ from lowdim._estimator.base import Estimator
 from scipy.spatial.distance import cdist
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
-from store_pickles import MODELS
+from store_pickles import MODELS, paused_tsne
 
 
 @pytest.mark.parametrize("name", ESTIMATORS)
@@ -105,7 +105,7 @@ DAMAGE_EVERYTHING = """
         lambda m: m.transform(new), lambda m: m.inverse_transform(new[:, :2]),
         lambda m: m.score(new), lambda m: m.get_precision(), lambda m: m.partial_fit(new),
         lambda m: m.dist_matrix_, lambda m: m.dissimilarity_matrix_, lambda m: m.nbrs_.kneighbors(),
-        lambda m: m.affinity_matrix_,
+        lambda m: m.affinity_matrix_, lambda m: m._model.pause and m.fit(m._model.index.rows),
     ]
     refused = 0
     for model in models:
@@ -127,9 +127,10 @@ def test_no_damage_to_a_stored_model_crashes(tmp_path):
     X, new = sheet(70)[0], sheet(66, seed=1)[0]
     models = [clone(model).fit(X) for name, model in MODELS.items() if name != "unfitted"]
     models += [lowdim.ClassicalMDS().fit(X), clone(MODELS["isomap"]).fit(sp.csr_array(X))]
+    models.append(paused_tsne(X).set_params(max_iter=301))
     (tmp_path / "models").write_bytes(pickle.dumps((models, new)))
     with (tmp_path / "models").open("rb") as stored:
-        assert int(run_python(code=DAMAGE_EVERYTHING, stdin=stored).stdout) > 1000
+        assert int(run_python(code=DAMAGE_EVERYTHING, stdin=stored).stdout.split()[-1]) > 1000
 
 
 @pytest.mark.parametrize("form", [sp.csr_array, sp.csc_array, sp.coo_array])

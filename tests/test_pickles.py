@@ -37,6 +37,15 @@ def test_so_do_those_fitted_on_other_input(version):
     assert_close(np.array(search.kneighbors()), neighbors)
 
 
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_stored_tsne_can_go_on(version):
+    with gzip.open(FOLDER / f"format-{version}.pkl.gz") as file:
+        model = pickle.load(file)["tsne"][0]
+    steps, divergence = model.n_iter_, model.kl_divergence_
+    model.set_params(warm_start=True).fit(sheet(30)[0])
+    assert model.n_iter_ > steps and model.kl_divergence_ < 1.01 * divergence
+
+
 def test_the_current_format_is_the_stored_one():
     """If this fails, raise FORMAT_VERSION, add a migration and run store_pickles.py."""
 

@@ -7,6 +7,7 @@
 #include <lowdim/detail/layout/tsne_barnes_hut.hpp>
 #include <lowdim/detail/pairwise/kernels.hpp>
 #include <lowdim/detail/spectral/centred_kernel.hpp>
+#include <lowdim/tsne.hpp>
 #include <set>
 
 using namespace lowdim;
@@ -141,16 +142,19 @@ int main(int argc, char** argv) {
          }},
         {"tsne-forces",
          [&](const char* name) {
-             Neighbors neighbors = knn(plane, 90);
-             calibrate_rows(neighbors.distances, 30, context);
-             Affinities p = joint_affinities(neighbors, context);
+             const Sparse p = tsne_affinities(plane).joint;
              const double bytes = 8 * double(p.starts.back());
-             BarnesHutObjective<2> objective(std::move(p), 0.5, context);
-             const Points y = 50 * plane.cast<float>();
+             const auto edges =
+                 std::make_shared<Attraction>(affinities_from(SparseView(p), context), context);
+             BarnesHutObjective<2> objective(edges, {}, 0.5);
+             const Points y = 50 * plane(edges->order, Eigen::seqN(0, 2)).cast<float>();
              Points gradient(n, 2);
-             report(name, message(n, " points, one step"),
-                    seconds([&] { objective.gradient(y, 1, true, gradient, context); }), bytes,
-                    memory);
+             const auto step = [&] {
+                 objective.refresh_repulsion(y, false, context);
+                 objective.refresh_light_edges(y, context);
+                 objective.gradient(y, 1, gradient, context);
+             };
+             report(name, message(n, " points, one step"), seconds(step), bytes, memory);
          }},
     };
     const bool all = chosen.empty();

@@ -18,7 +18,7 @@ concept EigenMatrix = std::is_base_of_v<Eigen::MatrixBase<T>, T>;
 template <class T>
 concept Optional = requires(T value) { value.has_value(); };
 template <class T>
-concept Sequence = std::is_same_v<T, std::vector<typename T::value_type>>;
+concept Sequence = std::is_base_of_v<std::vector<typename T::value_type>, T>;
 template <class T>
 concept Function = requires(T value) { value.template target<PythonFunction>(); };
 
@@ -86,7 +86,7 @@ T from_python(py::handle value) {
             };
             require(std::ranges::all_of(items, fits), "an index is out of range");
         }
-        return T(items.begin(), items.end());
+        return std::vector<Item>(items.begin(), items.end());
     } else if constexpr (std::is_base_of_v<Data, T>) {
         return kept_matrix(value);
     } else if constexpr (Optional<T>) {

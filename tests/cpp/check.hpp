@@ -28,5 +28,6 @@ bool throws(Work&& work, const std::string& phrase = "") {
 void test_parts();
 void test_solvers();
 void test_models();
+void test_tsne();
 void test_umap();
 void test_approximate_search();

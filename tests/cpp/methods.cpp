@@ -186,6 +186,7 @@ int main() {
     test_parts();
     test_solvers();
     test_models();
+    test_tsne();
     test_umap();
     test_approximate_search();
     test_input_forms();

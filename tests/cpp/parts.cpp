@@ -1,10 +1,11 @@
 // The pieces that Python cannot reach on their own.
 #include <filesystem>
 #include <fstream>
-#include <lowdim/detail/layout/tsne_barnes_hut.hpp>
 #include <lowdim/detail/support/abandonable.hpp>
 #include <lowdim/detail/support/columns.hpp>
+#include <lowdim/detail/support/csr.hpp>
 #include <lowdim/detail/support/team.hpp>
+#include <lowdim/neighbors.hpp>
 #include <thread>
 
 #ifdef __linux__
@@ -17,52 +18,6 @@ using namespace lowdim;
 using namespace lowdim::detail;
 
 namespace {
-
-/// The gradient of the divergence, pair by pair from its definition.
-Rows exact_gradient(const Affinities& p, const Rows& y, double exaggeration) {
-    const double dof = double(degrees_of_freedom(y.cols()));
-    Rows pull = Rows::Zero(y.rows(), y.cols());
-    Rows push = pull;
-    const auto closeness = [&](Index i, Index j) {
-        return 1 / (1 + (y.row(i) - y.row(j)).squaredNorm() / dof);
-    };
-    double z = 0;
-    for (Index i = 0; i < y.rows(); ++i) {
-        for (Index e = p.starts[i]; e < p.starts[i + 1]; ++e)
-            pull.row(i) +=
-                p.values[e] * closeness(i, p.indices[e]) * (y.row(i) - y.row(p.indices[e]));
-        for (Index j = 0; j < y.rows(); ++j) {
-            const double q = i == j ? 0 : std::pow(closeness(i, j), (dof + 1) / 2);
-            push.row(i) += q * closeness(i, j) * (y.row(i) - y.row(j));
-            z += q;
-        }
-    }
-    return 2 * (dof + 1) / dof * (exaggeration * pull - push / z);
-}
-
-template <int Dims>
-void test_tree_forces() {
-    const Context context;
-    Random random(Dims);
-    const Index n = 601;
-    Neighbors neighbors = knn(random.matrix(n, 10), 30);
-    calibrate_rows(neighbors.distances, 10, context);
-    const Affinities p = joint_affinities(neighbors, context);
-    for (const auto& [angle, tolerance] : {std::pair(0.0, 1e-5), {0.2, 0.005}, {0.5, 0.03}}) {
-        BarnesHutObjective<Dims> objective(joint_affinities(neighbors, context), angle, context);
-        // The later maps share nothing with the first, so the refitted tree is as loose as can be.
-        for (const double size : {30.0, 5.0, 1e-3}) {
-            Points y = (size * random.matrix(n, Dims)).cast<float>();
-            Points gradient(n, Dims);
-            y.bottomRows(40).rowwise() = y.row(0).eval();
-            for (const double exaggeration : {0.0, 12.0}) {
-                objective.gradient(y, exaggeration, true, gradient, context);
-                const Rows exact = exact_gradient(p, y.cast<double>(), exaggeration);
-                CHECK((gradient.cast<double>() - exact).norm() < tolerance * exact.norm());
-            }
-        }
-    }
-}
 
 void test_parallel_for() {
     const auto caller = std::this_thread::get_id();
@@ -168,9 +123,6 @@ void test_a_team_gives_way_on_a_busy_machine() {
 void test_parts() {
     test_a_team_follows_the_size_of_its_loops();
     test_a_team_gives_way_on_a_busy_machine();
-    test_tree_forces<1>();
-    test_tree_forces<2>();
-    test_tree_forces<3>();
     test_parallel_for();
     test_abandoning_work();
     test_container_limits();

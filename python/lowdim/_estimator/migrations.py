@@ -63,6 +63,29 @@ def to_format_6(state: Fields) -> Fields:
     return state
 
 
+def to_format_7(state: Fields) -> Fields:
+    """t-SNE gains several scales, its kernel, given affinities and runs that go on."""
+    if "perplexity" not in state:
+        return state
+    state = state | {"dof": None, "warm_start": False}
+    if state.get("_model", {}).get(KIND) != "TsneModel":
+        return state
+    options = state["_model"]["options"]
+    options = options | {
+        "perplexity": np.array([options["perplexity"]], np.float64),
+        "affinities": None,
+        "keep_affinities": False,
+        "dof": None,
+        "spectral_init": False,
+    }
+    # Before format 3 a model did not count its steps, and would go on as if it had taken none.
+    added = (
+        {"iterations": state.get("n_iter_", 0) + 1} if "iterations" not in state["_model"] else {}
+    )
+    added |= {"options": options, "pause": None, "had_given_affinities": False}
+    return state | {"_model": state["_model"] | added}
+
+
 def _with_fields(state: Fields, record: str, **fields: Any) -> Fields:
     """Adds the `fields` to each record of this kind, at any depth."""
     migrated = {

@@ -3,13 +3,20 @@
 import sys
 from importlib import import_module
 
-from .migrations import to_format_2, to_format_3, to_format_4, to_format_5, to_format_6
+from . import migrations
 from .records import plain, revived
 from .types import Fields
 
 #: Raise this when the stored state changes, and add a step to `_MIGRATIONS`.
-FORMAT_VERSION = 6
-_MIGRATIONS = {1: to_format_2, 2: to_format_3, 3: to_format_4, 4: to_format_5, 5: to_format_6}
+FORMAT_VERSION = 7
+_MIGRATIONS = {
+    1: migrations.to_format_2,
+    2: migrations.to_format_3,
+    3: migrations.to_format_4,
+    4: migrations.to_format_5,
+    5: migrations.to_format_6,
+    6: migrations.to_format_7,
+}
 
 #: Pickles name a class, or a step of a Dask graph, by the module that it was in at the time.
 _MOVED_MODULES = {

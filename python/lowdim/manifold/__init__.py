@@ -8,6 +8,7 @@ from ._lle import LocallyLinearEmbedding, locally_linear_embedding
 from ._mds import MDS, smacof
 from ._spectral_embedding import SpectralEmbedding, spectral_embedding
 from ._tsne import TSNE
+from ._tsne_affinities import tsne_affinities
 from ._umap import UMAP
 
 LLE = LocallyLinearEmbedding
@@ -26,4 +27,5 @@ __all__ = [
     "smacof",
     "spectral_embedding",
     "trustworthiness",
+    "tsne_affinities",
 ]

@@ -1,137 +1,92 @@
-// t-SNE's input probabilities: a Gaussian around each point, as wide as the perplexity asks.
+// t-SNE's joint probabilities, from conditional ones or from any weights.
 #pragma once
 
-#include <numbers>
-
-#include "lowdim/detail/neighbors/nearest.hpp"
-#include "lowdim/detail/support/csr.hpp"
+#include "lowdim/detail/graph/weights.hpp"
 
 namespace lowdim::detail {
 
-/// Replaces one point's distances by probabilities p_j ~ exp(-beta d_j^2) whose entropy is
-/// log(perplexity), or as near as ties allow. Returns the Gaussian's standard deviation.
-/// The search works in units of the row's own distances, so the data's scale does not matter.
-inline double calibrate(std::span<double> row, double perplexity, Eigen::ArrayXd& scratch) {
-    const Index k = std::ssize(row);
-    auto excess = scratch.setZero(2 * round_up(k, 8)).head(k);
-    auto weights = scratch.segment(round_up(k, 8), k);
-    std::ranges::copy(row, excess.begin());
-    const double nearest = excess.minCoeff();
-    const double unit = std::max(excess.maxCoeff(), tiny);
-    excess = ((excess - nearest) / unit) * ((excess + nearest) / unit);
-    const double target = std::log(perplexity);
-    // At one end of the bracket the weights are all equal, and at the other only ties have any.
-    double low = -40;
-    double high = 600;
-    // A first guess that puts the mean distance where the weights have nearly died away.
-    constexpr double mean_energy = 8;
-    constexpr double highest_guess = 100;
-    double log_beta =
-        std::clamp(std::log(mean_energy / (excess.mean() + tiny)), 0.0, highest_guess);
-    constexpr int most_steps = 80;              // enough to bisect the bracket to rounding
-    constexpr double highest_energy = 200;      // keeps the weights from becoming subnormal
-    constexpr double entropy_tolerance = 1e-7;  // the probabilities end up in float
-    // Where ties leave the entropy flat it cannot reach the target, and a narrow bracket will do.
-    constexpr double flat = 1e-12;
-    constexpr double narrow = 1e-3;
-    // Newton's method on log(beta), within the bracket: dH / dlog(beta) = -Var(beta d^2).
-    for (int step = 0; step < most_steps; ++step) {
-        const auto energy = (std::exp(log_beta) * excess).min(highest_energy);
-        weights = (-energy).exp();
-        weights /= weights.sum();
-        const double mean = (weights * energy).sum();
-        const double variance = (weights * energy.square()).sum() - mean * mean;
-        const double surplus = mean - std::log(weights.maxCoeff()) - target;
-        (surplus > 0 ? low : high) = log_beta;
-        if (std::abs(surplus) < entropy_tolerance || (variance < flat && high - low < narrow))
-            break;
-        const double next = log_beta + std::clamp(surplus / std::max(variance, tiny),
-                                                  -1.0 - step * step, 1.0 + step * step);
-        log_beta = next > low && next < high ? next : (low + high) / 2;
-    }
-    std::ranges::copy(weights, row.begin());
-    return unit * std::exp(-log_beta / 2) / std::numbers::sqrt2;
-}
-
-/// Calibrates each row of `distances` in place. Returns the mean standard deviation.
-inline double calibrate_rows(Rows& distances, double perplexity, const Context& context) {
-    return parallel_sum(context, distances.rows(), problems_per_task,
-                        [&](Range rows) {
-                            Eigen::ArrayXd scratch;
-                            double sum = 0;
-                            for (Index i = rows.begin; i < rows.end; ++i)
-                                sum += calibrate({&distances(i, 0), std::size_t(distances.cols())},
-                                                 perplexity, scratch);
-                            return sum;
-                        }) /
-           double(distances.rows());
-}
-
-/// The sparse symmetric P = (p_{j|i} + p_{i|j}) / 2n. Rows are padded with zeros to whole vectors.
+/// The symmetric P, which sums to 1. Its columns rise, and it has no zeros and no diagonal.
 using Affinities = FixedCsr<float>;
 
-/// p_{j|i} / 2n, from neighbour lists whose distances have been calibrated. It frees them.
-inline Affinities conditional_shares(Neighbors calibrated, const Context& context) {
-    // Probabilities too small for float would be subnormal, and slow, in the force loop.
-    constexpr double least_probability = 1e-22;
-    const Index n = calibrated.indices.rows();
-    const Index k = calibrated.indices.cols();
-    Affinities shares(n, starts_of(n, [k](Index) { return k; }));
-    parallel_ranges(context, n * k, grain_for(1), [&](Range entries) {
-        for (Index e = entries.begin; e < entries.end; ++e) {
-            const double p = calibrated.distances.data()[e] / double(2 * n);
-            shares.indices[e] = calibrated.indices.data()[e];
-            shares.values[e] = p > least_probability ? float(p) : 0.0f;
-        }
-    });
-    calibrated = {};
-    return shares;
-}
+/// Smaller ones would be subnormal, and slow, in the force loop.
+inline constexpr float least_affinity = 1e-22f;
 
-/// The joint probabilities, from neighbour lists whose distances have been calibrated.
-inline Affinities joint_affinities(Neighbors calibrated, const Context& context) {
-    const Index n = calibrated.indices.rows();
-    const Index k = calibrated.indices.cols();
-    const Affinities own = conditional_shares(std::move(calibrated), context);
-    const Affinities incoming = transpose<float>(own, context);
-    std::vector<Index> starts(n + 1, 0);
-    // Runs `visit(i, slots)` with slots[j] = where j stands among i's own neighbours, else -1.
-    const auto for_each_row = [&](auto&& visit) {
-        parallel_ranges<std::vector<Id>>(context, n, lists_per_task,
-                                         [&](Range rows, std::vector<Id>& slots) {
-                                             slots.resize(n, -1);
-                                             for (Index i = rows.begin; i < rows.end; ++i) {
-                                                 for (Id c = 0; c < k; ++c)
-                                                     slots[own.indices[i * k + c]] = c;
-                                                 visit(i, slots);
-                                                 for (Id c = 0; c < k; ++c)
-                                                     slots[own.indices[i * k + c]] = -1;
-                                             }
-                                         });
+/// P = `halves` + its transpose. Their columns must rise.
+inline Affinities joint_affinities(FixedCsr<float> halves, const Context& context) {
+    const Index n = halves.rows();
+    FixedCsr<float> mirrored = transpose<float>(halves, context);
+    const auto for_each_sum = [&](Index i, auto visit) {
+        merge_rows<float>(halves, i, mirrored, i, 0, [&](Id j, float out, float in) {
+            if (out + in > least_affinity) visit(j, out + in);
+        });
     };
-    for_each_row([&](Index i, const std::vector<Id>& slots) {
-        Index count = k;
-        for (Index e = incoming.starts[i]; e < incoming.starts[i + 1]; ++e)
-            count += slots[incoming.indices[e]] < 0;
-        starts[i + 1] = round_up(count, Floats::size);
+    std::vector<Index> starts(n + 1, 0);
+    parallel_ranges(context, n, lists_per_task, [&](Range rows) {
+        for (Index i = rows.begin; i < rows.end; ++i) {
+            Index count = 0;
+            for_each_sum(i, [&](Id, float) { ++count; });
+            starts[i + 1] = count;
+        }
     });
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
     Affinities joint(n, std::move(starts));
-    for_each_row([&](Index i, const std::vector<Id>& slots) {
-        Id* const ids = &joint.indices[joint.starts[i]];
-        float* const values = &joint.values[joint.starts[i]];
-        std::fill_n(ids, joint.starts[i + 1] - joint.starts[i], Id(i));
-        std::fill_n(values, joint.starts[i + 1] - joint.starts[i], 0.0f);
-        std::copy_n(&own.indices[i * k], k, ids);
-        std::copy_n(&own.values[i * k], k, values);
-        for (Index e = incoming.starts[i], used = k; e < incoming.starts[i + 1]; ++e) {
-            const Id j = incoming.indices[e];
-            const Index slot = slots[j] < 0 ? used++ : slots[j];
-            ids[slot] = j;
-            values[slot] += incoming.values[e];
-        }
-    });
+    // The terms take more memory than their sum, so they are given back band by band.
+    constexpr Index band_rows = 1 << 15;
+    for (Index first = 0; first < n; first += band_rows) {
+        const Index last = std::min(first + band_rows, n);
+        parallel_ranges(context, last - first, lists_per_task, [&](Range rows) {
+            for (Index i = first + rows.begin; i < first + rows.end; ++i) {
+                Index next = joint.starts[i];
+                for_each_sum(i, [&](Id j, float value) {
+                    joint.indices[next] = j;
+                    joint.values[next++] = value;
+                });
+            }
+        });
+        if (last == n) break;
+        halves.discard({first, last});
+        mirrored.discard({first, last});
+    }
     return joint;
+}
+
+/// The sum of the `weights` off the diagonal, in units of the largest, and that one.
+inline std::pair<double, double> checked_total(const Data& weights, const Context& context) {
+    Vector sums(weights.rows());
+    Vector largest(weights.rows());
+    for_each_row(weights, context, [&](Index i, Buffer<double>& scratch) {
+        double most = tiny;
+        for_each_entry(weights, i, scratch, [&](Id j, double value) {
+            require(value >= 0 && value < infinity,
+                    "affinities must be finite and not negative, but row ", i, " has ", value);
+            if (j != i) most = std::max(most, value);
+        });
+        double sum = 0;
+        for_each_entry(weights, i, scratch,
+                       [&](Id j, double value) { sum += j == i ? 0 : value / most; });
+        sums[i] = sum;
+        largest[i] = most;
+    });
+    const double unit = largest.maxCoeff();
+    const double total = sums.dot(largest / unit);
+    require(total > 0, "affinities must have an entry above 0 off the diagonal");
+    return {total, unit};
+}
+
+/// P from square `weights`, dense or sparse: made symmetric, and scaled to a sum of 1.
+inline Affinities affinities_from(const Data& weights, const Context& context) {
+    auto [total, unit] = checked_total(weights, context);
+    // A P that was computed here is left with its own bits, and so gives the same map.
+    constexpr double rounding_of_sum = 1e-6;
+    if (std::abs(total * unit - 1) < rounding_of_sum) total = unit = 1;
+    const auto halve = [&weights, total = total, unit = unit](Index i, Buffer<double>& scratch,
+                                                              auto add) {
+        for_each_nonzero(weights, i, scratch, [&](Id j, double value) {
+            if (j != i) add(j, value / unit * (0.5 / total));
+        });
+    };
+    return joint_affinities(sparse_rows<float>(weights.rows(), weights.cols(), context, halve),
+                            context);
 }
 
 }  // namespace lowdim::detail

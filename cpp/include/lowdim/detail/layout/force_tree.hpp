@@ -3,11 +3,18 @@
 // its boxes are always right, and merely grow loose as the points move.
 #pragma once
 
+#include "lowdim/detail/layout/kernel_power.hpp"
 #include "lowdim/detail/layout/tsne_objective.hpp"
 #include "lowdim/detail/neighbors/split_tree.hpp"
-#include "lowdim/detail/support/simd.hpp"
 
 namespace lowdim::detail {
+
+/// The scratch of one walk, and what it found: the cells that stand for their points, and the
+/// leaves that are too close for that.
+struct TreeWalk {
+    Buffer<Id> pending, distant_room, close_room;
+    std::span<const Id> distant, close;
+};
 
 template <int Dims>
 class ForceTree {
@@ -19,12 +26,13 @@ public:
         float force[Dims][leaf_size];
         double kernel[leaf_size];
     };
-    struct Scratch {
-        Buffer<Id> pending, distant, close;
+    struct Box {
+        float low[Dims], high[Dims];
     };
 
-    explicit ForceTree(Index n)
-        : tree_(n, leaf_size),
+    ForceTree(Index n, MapKernel kernel)
+        : kernel_(kernel),
+          tree_(n, leaf_size),
           cells_(tree_.nodes().size()),
           boxes_(cells_.size()),
           leaves_(tree_.leaves().size()) {
@@ -49,6 +57,7 @@ public:
     }
 
     void rebuild(View<const float> points, const Context& context) {
+        tree_.forget_order();
         tree_.split_widest<float>(points, context);
     }
 
@@ -56,6 +65,7 @@ public:
     /// is less than `angle` times its distance. The kernel is flat within about half a unit, so
     /// that much is added to the distance, in quadrature.
     void refit(View<const float> points, double angle, const Context& context) {
+        may_be_rough_ = angle > 0;
         const float opening =
             angle > 0 ? float(1 / square(angle)) : std::numeric_limits<float>::max();
         // Children follow their parents, so going backwards fits them first.
@@ -70,19 +80,31 @@ public:
         for (auto node = trunk_.rbegin(); node != trunk_.rend(); ++node) fit_parent(*node, opening);
     }
 
-    /// The sums for a leaf's points. Each `kernel` includes the point's own q = 1.
-    /// Returns the number of cells and points that acted.
-    Index act_on_leaf(Index leaf, Sums& sums, Scratch& scratch) const {
-        return act(leaves_[leaf], boxes_[tree_.leaves()[leaf]], sums, scratch);
+    /// The sum of their boxes' sides, which tells how loose a refit has left them.
+    double size_of_leaves() const {
+        double sum = 0;
+        for (const Id leaf : tree_.leaves())
+            for (int c = 0; c < Dims; ++c) sum += boxes_[leaf].high[c] - boxes_[leaf].low[c];
+        return sum;
     }
 
-    /// The sums for one outside point, in lane 0.
-    void act_on_point(const float* point, Sums& sums, Scratch& scratch) const {
-        Leaf targets;
-        Box box;
-        for (int c = 0; c < Dims; ++c)
-            std::fill_n(targets.at[c], leaf_size, box.low[c] = box.high[c] = point[c]);
-        act(targets, box, sums, scratch);
+    /// The sums for a leaf's points. Each `kernel` includes the point's own q = 1.
+    void act_on_leaf(Index leaf, Sums& sums, TreeWalk& walk) const {
+        walk_from(boxes_[tree_.leaves()[leaf]], walk);
+        with_power(float(kernel_.power), may_be_rough_,
+                   [&](auto raise) { accumulate(leaves_[leaf], walk, raise, sums); });
+    }
+
+    /// Calls `visit(coordinates, their stride, mass)` for all that acts on the places in a `box`.
+    template <class Visit>
+    void for_each_source(Box box, TreeWalk& walk, Visit&& visit) const {
+        walk_from(box, walk);
+        for (const Id cell : walk.distant) visit(cells_[cell].centre, 1, cells_[cell].mass);
+        for (const Id leaf : walk.close) {
+            const SplitTree::Node& node = tree_.nodes()[leaf];
+            for (Index j = 0; j < node.end - node.begin; ++j)
+                visit(&leaves_[node.begin / leaf_size].at[0][j], leaf_size, 1.0f);
+        }
     }
 
 private:
@@ -94,9 +116,6 @@ private:
         float reach;  // the squared distance from which the cell may stand for its points
         Id second;    // its second child, or 0 for a leaf
     };
-    struct Box {
-        float low[Dims], high[Dims];
-    };
     struct Leaf {
         float at[Dims][leaf_size];
     };
@@ -106,7 +125,8 @@ private:
         for (int c = 0; c < Dims; ++c)
             side = std::max(side, boxes_[node].high[c] - boxes_[node].low[c]);
         constexpr float flat_radius = 0.5f;
-        cells_[node].reach = side * side * opening - square(flat_radius);
+        cells_[node].reach =
+            side * side * opening - square(flat_radius) * float(std::min(kernel_.scale, 1.0));
     }
 
     void fit_parent(Id node, float opening) {
@@ -139,20 +159,23 @@ private:
     }
 
     /// Running sums in registers.
+    template <class Raise>
     struct Accumulator {
+        Raise raise;  // from w to q
+        float scale;
         Floats at[Dims][vectors], force[Dims][vectors], kernel[vectors];
 
         template <bool Weighted>
         LOWDIM_INLINE void add(const float* source, Index stride, float mass) {
             LOWDIM_UNROLL for (int v = 0; v < vectors; ++v) {
                 Floats gap[Dims];
-                Floats spread = float(degrees_of_freedom(Dims));
+                Floats spread = scale;
                 LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) {
                     gap[c] = at[c][v] - source[c * stride];
                     spread = fma(gap[c], gap[c], spread);
                 }
-                const Floats w = float(degrees_of_freedom(Dims)) / spread;
-                Floats q = Dims == 3 ? w * sqrt(w) : w;
+                const Floats w = scale / spread;
+                Floats q = raise(w);
                 if constexpr (Weighted) q = q * mass;
                 kernel[v] += q;
                 LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) {
@@ -171,11 +194,11 @@ private:
         }
     };
 
-    Index act(const Leaf& targets, const Box box, Sums& sums, Scratch& scratch) const {
+    void walk_from(const Box box, TreeWalk& walk) const {
         const Index room = std::ssize(cells_) + 2;
-        Id* const pending = scratch.pending.reserve(room);
-        Id* const distant = scratch.distant.reserve(room);
-        Id* const close = scratch.close.reserve(room);
+        Id* const pending = walk.pending.reserve(room);
+        Id* const distant = walk.distant_room.reserve(room);
+        Id* const close = walk.close_room.reserve(room);
         const Cell* const cells = cells_.data();
         Index far_count = 0;
         Index near_count = 0;
@@ -198,7 +221,13 @@ private:
             near_count += open & is_leaf;
             tail += 2 * (open & !is_leaf);
         }
-        Accumulator sum;
+        walk.distant = {distant, std::size_t(far_count)};
+        walk.close = {close, std::size_t(near_count)};
+    }
+
+    template <class Raise>
+    void accumulate(const Leaf& targets, const TreeWalk& walk, Raise raise, Sums& sums) const {
+        Accumulator<Raise> sum{raise, float(kernel_.scale), {}, {}, {}};
         std::fill_n(sums.kernel, leaf_size, 0.0);
         LOWDIM_UNROLL for (int v = 0; v < vectors; ++v) {
             sum.kernel[v] = 0.0f;
@@ -207,12 +236,12 @@ private:
                 sum.force[c][v] = 0.0f;
             }
         }
-        for (Index i = 0; i < far_count; ++i)
-            sum.template add<true>(cells_[distant[i]].centre, 1, cells_[distant[i]].mass);
+        for (const Id cell : walk.distant)
+            sum.template add<true>(cells_[cell].centre, 1, cells_[cell].mass);
         // A sum of this many leaves still keeps five digits in float.
         constexpr Index leaves_per_flush = 32;
-        for (Index i = 0; i < near_count; ++i) {
-            const SplitTree::Node& node = tree_.nodes()[close[i]];
+        for (Index i = 0; i < std::ssize(walk.close); ++i) {
+            const SplitTree::Node& node = tree_.nodes()[walk.close[i]];
             const float* const sources = leaves_[node.begin / leaf_size].at[0];
             for (Index j = 0; j < node.end - node.begin; ++j)
                 sum.template add<false>(sources + j, leaf_size, 1);
@@ -224,9 +253,10 @@ private:
                 sum.force[c][v].store(sums.force[c] + v * lanes);
             }
         }
-        return far_count + near_count * leaf_size;
     }
 
+    MapKernel kernel_;
+    bool may_be_rough_ = false;
     SplitTree tree_;
     std::vector<Cell> cells_;
     std::vector<Box> boxes_;

@@ -40,7 +40,7 @@ inline void keep_least_spread(Matrix<float>& y, Matrix<float>& velocity, const C
 }
 
 /// Moves each point by a few roundings, so that a cluster far from the centre can unfold again.
-inline void shake(Matrix<float>& y, Random& random) {
+inline void shake(Matrix<float>& y, Random random) {
     for (auto point : y.rowwise()) {
         const double size = shake_size * double(point.cwiseAbs().maxCoeff());
         for (float& coordinate : point) coordinate += float(size * (2 * random.uniform() - 1));

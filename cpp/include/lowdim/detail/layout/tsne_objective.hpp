@@ -1,29 +1,49 @@
 // t-SNE's cost, KL(P || Q), and its gradient: by Barnes-Hut on sparse P, or exactly on dense P.
-//   dKL/dy_i = c sum_j (exaggeration p_ij - q_ij / Z) w_ij (y_i - y_j),  c = 2 (dof + 1) / dof.
+//   dKL/dy_i = c sum_j (exaggeration p_ij - q_ij / Z) w_ij (y_i - y_j),  c = 4 power / scale.
 #pragma once
 
+#include <optional>
+
 #include "lowdim/context.hpp"
+#include "lowdim/detail/support/numbers.hpp"
 
 namespace lowdim::detail {
 
 using Points = Matrix<float>;
 
-/// The degrees of freedom of the map's Student-t kernel, q = w^((dof + 1) / 2) with
-/// w = 1 / (1 + d^2 / dof).
-constexpr Index degrees_of_freedom(Index dims) { return std::max<Index>(dims - 1, 1); }
+/// The similarity of two points on the map: q = w^power, with w = 1 / (1 + d^2 / scale).
+struct MapKernel {
+    double scale = 1;
+    double power = 1;
+
+    /// With `dof`, the family of Kobak et al. (2019). Without, Student's t with a degree of freedom
+    /// less than the map has axes (van der Maaten 2009). In the plane, that is the one of dof = 1.
+    static MapKernel of(Index dims, std::optional<double> dof = {}) {
+        if (dof) return {*dof, *dof};
+        const double freedom = double(std::max<Index>(dims - 1, 1));
+        return {freedom, (freedom + 1) / 2};
+    }
+
+    double gradient_constant() const { return 4 * power / scale; }
+};
 
 class TsneObjective {
 public:
     virtual ~TsneObjective() = default;
-    /// Unless `fresh`, the repulsive force of the last call may be used again, whole. (Old weights
-    /// on new positions would diverge.)
-    virtual void gradient(const Points& y, double exaggeration, bool fresh, Points& out,
+    /// The row of P that each row of a map stands for.
+    virtual const std::vector<Id>& order() const = 0;
+    /// That of P.
+    virtual double entropy() const = 0;
+    /// These two evaluate the forces that change slowly, if it tells any apart. Each then serves
+    /// whole until its next call. (Old weights on new places would diverge.) With `anew`, the
+    /// result depends on no earlier call.
+    virtual void refresh_repulsion(const Points&, bool /*anew*/, const Context&) {}
+    virtual void refresh_light_edges(const Points&, const Context&) {}
+    virtual void gradient(const Points& y, double exaggeration, Points& out,
                           const Context& context) = 0;
-    /// The divergence at `y`. Unless `exact`, Z may be as approximate as the gradient is.
+    /// The divergence at `y`. Unless `exact`, Z is as approximate as the gradient is. The
+    /// repulsion must be refreshed after it.
     virtual double divergence(const Points& y, bool exact, const Context& context) = 0;
-
-protected:
-    static double gradient_constant(Index dims) { return 2 + 2 / double(degrees_of_freedom(dims)); }
 };
 
 }  // namespace lowdim::detail
