@@ -63,6 +63,11 @@ JOBS = {name: (lambda model=model: fit_and_place(model)) for name, model in ESTI
     ],
     "modified lle": lambda: fit_and_place(lowdim.LLE(n_neighbors=12, method="modified")),
     "exact tsne": lambda: [lowdim.TSNE(method="exact", max_iter=250).fit_transform(X[:400])],
+    "tsne on a mesh": lambda: [
+        lowdim.TSNE(
+            perplexity=[5, 130], neighbors="approximate", init="spectral", max_iter=250
+        ).fit_transform(np.r_[WIDE[:, :3], WIDE[:, 3:6]])
+    ],
     "weighted mds": lambda: [
         lowdim.MDS(max_iter=5).fit_transform(X[:500], weights=np.abs(X[:500] @ X[:500].T))
     ],

@@ -5,6 +5,7 @@ import pytest
 from helpers import nearest
 from lowdim import TSNE, UMAP
 from lowdim.metrics import neighbor_recall
+from lowdim.neighbors import knn
 from sklearn.datasets import load_digits
 
 
@@ -39,10 +40,46 @@ def test_no_map_collapses(kind, dims, n, perplexity):
     assert_unfolded(X, Y, 0.1 if dims == 1 else 0.4)
 
 
-@pytest.mark.parametrize("n", [19_999, 20_000])
+#: From 4,000 rows the repulsion comes from a mesh, and the light edges are reused. From 20,000 the
+#: repulsion is too, and above that the search is approximate.
+@pytest.mark.parametrize("n", [3999, 4000, 19_999, 20_001])
 def test_large_maps_with_and_without_reused_forces(n):
     X = make("cube", n)
-    assert_unfolded(X, TSNE(perplexity=10).fit_transform(X), 0.35)
+    model = TSNE(perplexity=10).fit(X)
+    assert_unfolded(X, model.embedding_, 0.35)
+    assert model._model.index.search == ("approximate" if n > 20_000 else "exact")
+
+
+@pytest.mark.parametrize("kind", ["two cubes", "digits"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"dof": 0.5},
+        {"init": "spectral"},
+        {"init": "random", "random_state": 0, "early_exaggeration": 50},
+        {"perplexity": [10, 200], "neighbors": "approximate"},
+        {"n_components": 3, "max_iter": 400},
+        # Below and above the early phase's stable rate.
+        {"learning_rate": 80, "max_iter": 500},
+        {"learning_rate": 90, "max_iter": 500},
+    ],
+    ids=str,
+)
+def test_no_setting_collapses_a_map_with_reused_forces(options, kind):
+    X = make(kind, 4000)
+    assert_unfolded(X, TSNE(**{"perplexity": 10} | options).fit_transform(X), 0.4)
+
+
+#: A numeric rate reuses the light edges from 20,000 rows, if it is at most a quarter of their
+#: number, and for longer at 1/512. It reuses the repulsion from 50,000 rows, at 1/64 or less.
+RATES = [(19_999, 5000), (20_000, 5000), (20_000, 5001), (49_999, 780)]
+
+
+@pytest.mark.parametrize(("n", "rate"), RATES + [(50_000, rate) for rate in (97, 780, 790)])
+def test_a_large_map_unfolds_at_a_numeric_rate(n, rate):
+    X = make("cube", n)[:, :2]
+    Y = TSNE(perplexity=4, learning_rate=rate, max_iter=320).fit_transform(X)
+    assert_unfolded(X[:3000], Y[:3000], 0.7)
 
 
 @pytest.mark.parametrize("kind", ["cube", "two cubes"])
@@ -52,13 +89,40 @@ def test_large_maps_with_and_without_reused_forces(n):
         {"learning_rate": 20},
         {"early_exaggeration": 50},
         {"init": "random", "random_state": 0},
+        {"init": "spectral"},
+        {"dof": 0.3},
+        {"dof": 0.7, "n_components": 3},
+        {"perplexity": [10, 200]},
         {"method": "exact", "early_exaggeration": 30, "learning_rate": 10},
     ],
     ids=str,
 )
 def test_no_setting_collapses_a_map_or_its_clusters(options, kind):
     X = make(kind, 600)
-    assert_unfolded(X, TSNE(perplexity=50, **options).fit_transform(X), 0.45)
+    assert_unfolded(X, TSNE(**{"perplexity": 50} | options).fit_transform(X), 0.45)
+
+
+@pytest.mark.parametrize("n", [600, 4000])
+@pytest.mark.parametrize("dof", [0.01, 3, 100])
+def test_extreme_tails_keep_clusters_apart(dof, n):
+    X = make("two cubes", n)
+    Y = TSNE(perplexity=10, dof=dof, max_iter=400).fit_transform(X)
+    assert len(np.unique(Y, axis=0)) > 0.99 * n
+    assert ((knn(Y, 1)[1][:, 0] - np.arange(n)) % 2 == 0).mean() > 0.99
+
+
+@pytest.mark.parametrize("n", [600, 4000])
+def test_a_map_that_was_exaggerated_to_specks_unfolds_in_a_later_run(n):
+    X = make("two cubes", n)
+    model = TSNE(perplexity=10, exaggeration=50, warm_start=True).fit(X)
+    assert_unfolded(X, model.set_params(exaggeration=1).fit_transform(X), 0.4)
+
+
+def test_a_sparse_map_of_clumps_does_not_stop_early():
+    """On such a map the mesh's Z is too low, which would mislead the test of convergence."""
+    X = make("digits", 450)[np.arange(4500) % 450]
+    on_mesh, on_tree = (TSNE(angle=angle).fit(X).kl_divergence_ for angle in (0.5, 0.39))
+    assert on_mesh < 1.05 * on_tree
 
 
 @pytest.mark.parametrize("offset", [0, 1e3])

@@ -3,33 +3,14 @@ import pytest
 import scipy.sparse as sp
 from helpers import assert_close, blobs, nearest
 from lowdim import TSNE
-from scipy.optimize import brentq
+from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
-from scipy.special import softmax, xlogy
+from scipy.stats import spearmanr
 from sklearn import manifold
 from sklearn.datasets import load_digits
+from sklearn.metrics import silhouette_score
 from sklearn.neighbors import KNeighborsClassifier
-
-
-def affinities(X, perplexity, exact=False):
-    n = len(X)
-    distances, indices = nearest(X, n - 1 if exact else min(n - 1, int(3 * perplexity + 1)))
-    P = np.zeros((n, n))
-    for i, squared in enumerate((distances / distances.mean()) ** 2):
-
-        def row(log_beta, squared=squared):
-            return softmax(-np.exp(log_beta) * squared)
-
-        root = brentq(lambda b: xlogy(row(b), row(b)).sum() + np.log(perplexity), -30, 30)
-        P[i, indices[i]] = row(root)
-    return (P + P.T) / (2 * n)
-
-
-def divergence(P, Y):
-    dof = max(Y.shape[1] - 1, 1)
-    Q = (1 + cdist(Y, Y, "sqeuclidean") / dof) ** (-(dof + 1) / 2)
-    np.fill_diagonal(Q, 0)
-    return xlogy(P, P).sum() - xlogy(P, Q / Q.sum()).sum()
+from tsne_reference import affinities, conditionals, core_fit, divergence, similarities
 
 
 def label_agreement(Y, labels):
@@ -146,6 +127,55 @@ def test_late_exaggeration_tightens_clusters():
     assert spreads[1] < spreads[0] / 2
 
 
+def test_heavier_tails_split_finer_clusters(rng):
+    """Each of five clusters has two halves, which the usual kernel leaves side by side."""
+    labels = np.arange(1000) % 10
+    X = rng.normal(size=(1000, 20)) + 7 * np.eye(20)[labels // 2] + 2.3 * np.eye(20)[10 + labels]
+    usual, heavy = (silhouette_score(TSNE(dof=d).fit_transform(X), labels) for d in (None, 0.5))
+    assert heavy > usual + 0.1
+
+
+def test_one_degree_of_freedom_is_the_usual_kernel_of_the_plane():
+    X = blobs(90)[0]
+    assert np.array_equal(TSNE(dof=1).fit_transform(X), TSNE().fit_transform(X))
+
+
+@pytest.mark.parametrize(("dof", "dims"), [(None, 2), (0.6, 2), (5, 2), (0.6, 3), (0.6, 4)])
+def test_a_new_row_settles_where_its_own_divergence_is_least(dof, dims):
+    X, new = blobs(300)[0], blobs(12, seed=1)[0]
+    method = "exact" if dims > 3 else "barnes_hut"
+    model = TSNE(dims, dof=dof, angle=0.1, method=method, max_iter=400).fit(X)
+    distances = cdist(new, X)
+    gaps = []
+    for row, place in zip(distances, model.transform(new).astype(float), strict=True):
+        nearby = np.argsort(row)[:16]
+        p = conditionals(row[nearby], 5)
+
+        def cost(y, nearby=nearby, p=p):
+            q = similarities(y[None], model.embedding_, dof)[0]
+            return np.log(q.sum()) - p @ np.log(q[nearby])
+
+        gaps.append(cost(place) - minimize(cost, place).fun)
+    assert np.median(gaps) < 1e-4 and max(gaps) < 0.05
+
+
+@pytest.mark.parametrize("n", [4999, 5001])
+def test_the_spectral_start_runs_along_a_coiled_curve(n):
+    """Past 5,000 rows the eigenvectors are those of groups."""
+    turn = np.linspace(0, 30, n)
+    X = np.c_[np.cos(turn), np.sin(turn), turn / 40]
+    start = core_fit(X, steps=0, perplexity=[10], spectral_init=True).embedding
+    assert abs(spearmanr(start[:, 0], turn)[0]) > 0.99
+    assert 0.1 < start[:, 0].std() / 1e-4 < 2
+
+
+@pytest.mark.parametrize("method", ["barnes_hut", "exact"])
+def test_the_spectral_start_needs_no_coordinates(method):
+    X, labels = blobs(150)
+    model = TSNE(perplexity=10, metric="precomputed", init="spectral", method=method)
+    assert label_agreement(model.fit_transform(cdist(X, X)), labels) == 1
+
+
 @pytest.mark.parametrize("method", ["barnes_hut", "exact"])
 @pytest.mark.parametrize("kind", ["duplicates", "outlier", "tiny", "huge", "one column"])
 def test_hard_data_keeps_its_clusters(kind, method):
@@ -172,6 +202,12 @@ def test_constant_data_stays_at_one_point():
         ({"n_components": 4}, "'n_components' should be"),
         ({"init": np.full((30, 2), np.nan)}, "init contains NaN"),
         ({"init": np.zeros((29, 2))}, "init must be 30 x 2"),
+        ({"perplexity": [5, 30]}, r"perplexity \(30\) must be less than"),
+        ({"perplexity": []}, "a list of such numbers"),
+        ({"perplexity": [5, 0]}, "a list of such numbers"),
+        ({"perplexity": [[5, 6]]}, "a list of such numbers"),
+        ({"dof": 0.0099}, "dof must be between 0.01 and 100"),
+        ({"dof": 101}, "dof must be between 0.01 and 100"),
         ({"metric": "precomputed"}, 'init="pca" cannot be used'),
     ],
 )
