@@ -19,6 +19,7 @@ EXPECTED = {
     "atoms": r"bulk: Cu256.*chain: C[2-5]\d.*sheet: C8[4-7]\d",
     "kernels": r"best accuracy: 9\d",
     "swiss_roll": r"Isomap leaves 0\.\d%",
+    "atlas": r"perplexity=30: order of distances 0\.[56].*200\]: order of distances 0\.[7-9]",
     "single_cells": r"(9[5-9]|100)\.\d% of new cells",
     "with_scanpy": r"found 100\.0% .*(9[0-9]|100)\.\d% of the graph's weight",
 }
