@@ -80,9 +80,12 @@ public:
     /// The share of the divergence that the steps between two checks must remove. A larger map
     /// keeps expanding, and so gaining, long after it has stopped changing.
     double least_gain() const {
+        // The share rises quickly to a usual one, and then slowly to the highest.
         constexpr double rows_per_share = 1e6;
-        constexpr double highest_share = 0.01;
-        return std::min(double(rows_) / rows_per_share, highest_share);
+        constexpr double usual_share = 0.01;
+        constexpr double highest_share = 0.02;
+        const double size = double(rows_) / rows_per_share;
+        return std::min({size, std::lerp(usual_share, highest_share, size), highest_share});
     }
 
 private:
