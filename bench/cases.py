@@ -22,6 +22,7 @@ from contenders import (
     nearest_by_lowdim,
     nearest_by_rinnd,
     on_dask,
+    steered_tsnes,
     umaps,
 )
 from inputs import Array
@@ -73,6 +74,8 @@ CASES = {
     "tsne": Case(
         drop_in("TSNE", TSNE_PEERS, **SEED, **ALL), quality.neighbor_recall, "clusters", 3000
     ),
+    "tsne-scales": Case(steered_tsnes([30, 500], 1), quality.map_fidelity, "clusters", 3000),
+    "tsne-tails": Case(steered_tsnes([30], 0.6), quality.map_fidelity, "clusters", 3000),
     "tsne-3d": Case(
         drop_in("TSNE", TSNE_PEERS, n_components=3, **SEED, **ALL),
         quality.neighbor_recall,

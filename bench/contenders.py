@@ -85,6 +85,17 @@ def landmarks(name: str, count: int, **params: Any) -> dict[str, Contender]:
     }
 
 
+def steered_tsnes(perplexities: list[float], dof: float) -> dict[str, Contender]:
+    def by_opentsne(module: Any, X: Array) -> Array:
+        affinities = module.affinity.Multiscale(X, perplexities, **SEED, **ALL)
+        return module.TSNE(dof=dof, **SEED, **ALL).fit(X, affinities=affinities)
+
+    return {
+        "openTSNE": Contender("openTSNE", by_opentsne),
+        "lowdim": estimator("lowdim", "TSNE", perplexity=perplexities, dof=dof),
+    }
+
+
 def umaps(**params: Any) -> dict[str, Contender]:
     """umap-learn with its faster and better optimiser."""
     return {
