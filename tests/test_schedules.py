@@ -119,6 +119,12 @@ def test_a_map_that_was_exaggerated_to_specks_unfolds_in_a_later_run(n):
     assert_unfolded(X, model.set_params(exaggeration=1).fit_transform(X), 0.4)
 
 
+def test_reused_forces_do_not_make_an_exaggerated_map_swing():
+    X = make("two cubes", 4000)
+    Y = TSNE(max_iter=250).fit_transform(X)
+    assert np.median(np.linalg.norm(Y - Y[knn(X, 1)[1][:, 0]], axis=1)) < 0.01
+
+
 def test_a_sparse_map_of_clumps_does_not_stop_early():
     """On such a map the mesh's Z is too low, which would mislead the test of convergence."""
     X = make("digits", 450)[np.arange(4500) % 450]

@@ -79,6 +79,14 @@ def test_given_affinities_with_exaggeration(exact, rng):
     assert error(actual, finite_differences(P, Y, range(90), exaggeration=12)) < 1e-4
 
 
+@pytest.mark.parametrize("n", [2048, 2049])
+def test_with_and_without_light_edges(n):
+    X, Y = blobs(n)[0], random_map(n, 2, 3)
+    P, rows = tsne_affinities(X), range(0, n, 50)
+    actual = gradient_at(Y, X, affinities=P, angle=0)[rows]
+    assert error(actual, finite_differences(P, Y, rows)) < 1e-4
+
+
 def repulsion_error(Y, dof=None, angle=0.5):
     """The error of the gradient, as a share of the repulsion alone."""
     X = blobs(len(Y), 3)[0]

@@ -151,7 +151,7 @@ int main(int argc, char** argv) {
              Points gradient(n, 2);
              const auto step = [&] {
                  objective.refresh_repulsion(y, false, context);
-                 objective.refresh_light_edges(y, context);
+                 objective.refresh_light_edges(y, false, context);
                  objective.gradient(y, 1, gradient, context);
              };
              report(name, message(n, " points, one step"), seconds(step), bytes, memory);

@@ -25,11 +25,13 @@ inline std::vector<GraphLevel> affinity_levels(CsrView<float> p, Index few,
     return coarsened(owning(sparse_rows(p.rows, p.cols, context, sample)), few, 0, context);
 }
 
+/// The places of this many points fit in the first-level cache in any order. Their forces are
+/// hardly ever reused, so all their edges count as heavy, which saves a pass.
+inline constexpr Index few_map_rows = 2048;
+
 /// An order of the rows in which neighbours mostly lie near each other.
 inline std::vector<Id> local_order(CsrView<float> p, const Context& context) {
-    // The places of this many points fit in the first-level cache in any order.
-    constexpr Index few_rows = 2048;
-    if (p.rows <= few_rows) return identity_order(p.rows);
+    if (p.rows <= few_map_rows) return identity_order(p.rows);
     constexpr Index few_groups = 8;
     const std::vector<GraphLevel> levels = affinity_levels(p, few_groups, context);
     std::vector<Id> order = identity_order(levels.back().graph.rows());
@@ -42,7 +44,7 @@ inline std::vector<Id> local_order(CsrView<float> p, const Context& context) {
 class HeavyEntries {
 public:
     HeavyEntries() = default;
-    explicit HeavyEntries(std::span<const float> row) {
+    HeavyEntries(std::span<const float> row, bool takes_all) {
         // With less, the forces that are reused would be stiff enough to make the map swing.
         constexpr double heavy_share = 0.75;
         for (const float value : row) top_ = std::max(top_, std::bit_cast<std::int32_t>(value));
@@ -59,6 +61,7 @@ public:
             count_ += counts[b];
         }
         if (counts[b] > 0) count_ += Id(std::ceil(missing / weights[b] * float(counts[b])));
+        if (takes_all) count_ = Id(row.size());
         count_ = Id(std::min(round_up(count_, Floats::size), std::ssize(row)));
         for (spare_ = count_; last_bin_ < bins - 1 && spare_ > counts[last_bin_]; ++last_bin_)
             spare_ -= counts[last_bin_];
@@ -113,7 +116,8 @@ struct Attraction {
         };
         std::vector<HeavyEntries> cuts(n);
         parallel_ranges(context, n, lists_per_task, [&](Range rows) {
-            for (Index i = rows.begin; i < rows.end; ++i) cuts[i] = HeavyEntries(values_of(Id(i)));
+            for (Index i = rows.begin; i < rows.end; ++i)
+                cuts[i] = HeavyEntries(values_of(Id(i)), n <= few_map_rows);
         });
         const auto room_for = [&](auto length) {
             const auto padded = [&](Index i) { return round_up(length(order[i]), Floats::size); };

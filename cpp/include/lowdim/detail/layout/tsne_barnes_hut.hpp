@@ -15,7 +15,8 @@ public:
           kernel_(kernel),
           edges_(std::move(edges)),
           repulsion_(n_, kernel, angle),
-          light_pull_(n_, Dims) {}
+          heavy_factors_(n_, 1.0f),
+          fixed_pull_(zeros<Points>(n_, Dims)) {}
 
     const std::vector<Id>& order() const override { return edges_->order; }
     double entropy() const override { return edges_->entropy; }
@@ -24,19 +25,41 @@ public:
         repulsion_.update(y, anew, context);
     }
 
-    void refresh_light_edges(const Points& y, const Context& context) override {
-        for_each_pull(edges_->light, y, context,
-                      [light = light_pull_.data()](Index at, float sum) { light[at] = sum; });
+    /// A pull that stays fixed while its points move makes a stiff map swing. So the heavy edges
+    /// stand in for the light ones, by the ratio of their stiffnesses, and only the rest is fixed.
+    void refresh_light_edges(const Points& y, bool for_other_places,
+                             const Context& context) override {
+        if (edges_->light.starts.back() == 0) return;
+        const float* const points = gatherable(y, context);
+        for_each_point(context, [&](Index i) {
+            const Pull light = pull_on(i, edges_->light, points);
+            const Pull heavy = for_other_places ? pull_on(i, edges_->heavy, points) : light;
+            // Beyond this the heavy edges are stretched, and tell little about the others.
+            constexpr float highest_ratio = 1;
+            const float ratio =
+                for_other_places ? std::min(light.stiffness.sum() /
+                                                std::max(heavy.stiffness.sum(), float(tiny_float)),
+                                            highest_ratio)
+                                 : 0;
+            heavy_factors_[i] = 1 + ratio;
+            LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) {
+                fixed_pull_.data()[i * Dims + c] = (light.force[c] - ratio * heavy.force[c]).sum();
+            }
+        });
     }
 
     void gradient(const Points& y, double exaggeration, Points& out,
                   const Context& context) override {
+        const float* const points = gatherable(y, context);
         const float pull = float(kernel_.gradient_constant() * kernel_.scale * exaggeration);
         const float push = float(kernel_.gradient_constant() / repulsion_.z());
-        const float* const light = light_pull_.data();
-        const float* const pushed = repulsion_.forces().data();
-        for_each_pull(edges_->heavy, y, context, [=, to = out.data()](Index at, float sum) {
-            to[at] = pull * (sum + light[at]) - push * pushed[at];
+        for_each_point(context, [&](Index i) {
+            const Pull heavy = pull_on(i, edges_->heavy, points);
+            LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) {
+                const Index at = i * Dims + c;
+                const float sum = heavy_factors_[i] * heavy.force[c].sum() + fixed_pull_.data()[at];
+                out.data()[at] = pull * sum - push * repulsion_.forces().data()[at];
+            }
         });
     }
 
@@ -73,23 +96,28 @@ private:
         return padded_.data();
     }
 
-    /// Calls `take(offset, sum)` with each coordinate of sum_j p (y_i - y_j) / (scale + d^2).
-    template <class Take>
-    void for_each_pull(CsrView<float> p, const Points& y, const Context& context, Take take) {
-        const float* const points = gatherable(y, context);
+    template <class Task>
+    void for_each_point(const Context& context, Task task) const {
         parallel_ranges(context, n_, lists_per_task, [&](Range rows) {
-            for (Index i = rows.begin; i < rows.end; ++i) {
-                Floats sums[Dims];
-                LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) sums[c] = 0.0f;
-                for_each_edge(p, points, i, [&](Floats value, const Gaps& gap, Floats spread) {
-                    const Floats weight = value / spread;
-                    LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) {
-                        sums[c] = fma(weight, gap[c], sums[c]);
-                    }
-                });
-                LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) { take(i * Dims + c, sums[c].sum()); }
+            for (Index i = rows.begin; i < rows.end; ++i) task(i);
+        });
+    }
+
+    /// Lane by lane, the sums over a point's edges of p / (scale + d^2), and of that times the gap.
+    struct Pull {
+        Floats stiffness, force[Dims];
+    };
+
+    LOWDIM_INLINE Pull pull_on(Index i, CsrView<float> p, const float* points) const {
+        Pull pull{};
+        for_each_edge(p, points, i, [&](Floats value, const Gaps& gap, Floats spread) {
+            const Floats weight = value / spread;
+            pull.stiffness += weight;
+            LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) {
+                pull.force[c] = fma(weight, gap[c], pull.force[c]);
             }
         });
+        return pull;
     }
 
     /// Calls `visit(p, y_i - y_j, scale + d^2)` for each vector's worth of point i's edges.
@@ -118,7 +146,8 @@ private:
     MapKernel kernel_;
     std::shared_ptr<const Attraction> edges_;
     MapRepulsion<Dims> repulsion_;
-    Points light_pull_, padded_;
+    std::vector<float> heavy_factors_;
+    Points fixed_pull_, padded_;
 };
 
 }  // namespace lowdim::detail

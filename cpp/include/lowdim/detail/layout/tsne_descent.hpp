@@ -71,7 +71,8 @@ private:
             objective_.refresh_repulsion(map_amid(now.repulsion_steps, context),
                                          is_first || step_ % check_interval == 0, context);
         if (now.light_edge_steps > 0 || is_first)
-            objective_.refresh_light_edges(map_amid(now.light_edge_steps, context), context);
+            objective_.refresh_light_edges(map_amid(now.light_edge_steps, context),
+                                           now.light_edge_steps != 1, context);
         objective_.gradient(y_, now.exaggeration, gradient_, context);
         move(now, context);
     }
@@ -87,16 +88,16 @@ private:
             if (smaller.cwiseAbs().maxCoeff() < flat_radius) return;
             smaller *= factor;
             objective_.refresh_repulsion(smaller, true, context);
-            objective_.refresh_light_edges(smaller, context);
+            objective_.refresh_light_edges(smaller, false, context);
             objective_.gradient(smaller, exaggeration, gradient_, context);
             if (!(smaller.cwiseProduct(gradient_).cast<double>().sum() > 0)) return;
         }
     }
 
     /// Where the points will be in the middle of the next few steps. Forces that lagged behind them
-    /// would feed the swings that the momentum allows.
+    /// would feed the swings that the last phase's momentum allows.
     const Points& map_amid(Index steps, const Context& context) {
-        if (steps <= 1) return y_;
+        if (steps <= 1 || step_ < plan_.late()) return y_;
         // A little past the middle, which damps them instead.
         constexpr float share_ahead = 0.6f;
         const float lead = share_ahead * float(steps - 1);

@@ -36,9 +36,10 @@ public:
     virtual double entropy() const = 0;
     /// These two evaluate the forces that change slowly, if it tells any apart. Each then serves
     /// whole until its next call. (Old weights on new places would diverge.) With `anew`, the
-    /// result depends on no earlier call.
+    /// result depends on no earlier call. `for_other_places` says that gradients away from this map
+    /// follow.
     virtual void refresh_repulsion(const Points&, bool /*anew*/, const Context&) {}
-    virtual void refresh_light_edges(const Points&, const Context&) {}
+    virtual void refresh_light_edges(const Points&, bool /*for_other_places*/, const Context&) {}
     virtual void gradient(const Points& y, double exaggeration, Points& out,
                           const Context& context) = 0;
     /// The divergence at `y`. Unless `exact`, Z is as approximate as the gradient is. The
