@@ -1,6 +1,6 @@
 // t-SNE's repulsion against its definition, and its stages through the C++ interface.
 #include <lowdim/detail/layout/repulsion.hpp>
-#include <lowdim/tsne.hpp>
+#include <lowdim/detail/layout/tsne_plan.hpp>
 
 #include "check.hpp"
 #include "samples.hpp"
@@ -57,6 +57,16 @@ void test_mesh() {
     }
 }
 
+void test_rates_of_huge_maps() {
+    const TsneSchedule schedule;
+    const auto rate_per_row = [&](Index rows) {
+        return TsnePlan(schedule, rows, 0, 1).at(500, 0).rate / double(rows);
+    };
+    CHECK(rate_per_row(10'000) == 0.5 && rate_per_row(250'000) == 0.5);
+    CHECK(rate_per_row(260'000) > 0.5 && rate_per_row(990'000) < 1);
+    CHECK(rate_per_row(1'000'000) == 1 && rate_per_row(9'000'000) == 1);
+}
+
 void test_stages() {
     const Rows x = sheet(130, 3);
     TsneOptions options{.perplexity = {4, 125}, .approximate_neighbors = true, .dof = 0.7};
@@ -93,5 +103,6 @@ void test_tsne() {
     test_tree<2>();
     test_tree<3>();
     test_mesh();
+    test_rates_of_huge_maps();
     test_stages();
 }

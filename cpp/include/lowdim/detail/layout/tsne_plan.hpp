@@ -83,7 +83,7 @@ public:
         // The share rises quickly to a usual one, and then slowly to the highest.
         constexpr double rows_per_share = 1e6;
         constexpr double usual_share = 0.01;
-        constexpr double highest_share = 0.02;
+        constexpr double highest_share = 0.03;
         const double size = double(rows_) / rows_per_share;
         return std::min({size, std::lerp(usual_share, highest_share, size), highest_share});
     }
@@ -109,8 +109,18 @@ private:
     /// A point's attraction has a curvature of about 4 exaggeration / n.
     static constexpr double stable_rate_per_row = 0.25;
 
+    /// The kernel softens as a map expands, which allows a higher rate. A huge map is held back by
+    /// that expansion for longest, and gets twice as much again.
+    double late_speed() const {
+        constexpr double usual = 2;
+        constexpr double huge_map = 250'000;
+        if (schedule_.exaggeration > 1) return usual;
+        return usual * std::clamp(std::sqrt(double(rows_) / huge_map), 1.0, 2.0);
+    }
+
     double stable_rate(double factor, bool is_late) const {
-        const double rate = (is_late ? 2 : 1) * stable_rate_per_row * double(rows_) / factor;
+        const double rate =
+            (is_late ? late_speed() : 1) * stable_rate_per_row * double(rows_) / factor;
         if (!is_late || schedule_.exaggeration <= 1) return std::max(rate, least_rate);
         // The last phase's rate counts on neighbours that have moved out to where the kernel is
         // soft. An exaggerated map stays compact: from a factor of 2 it is about 4 times as stiff.
@@ -152,8 +162,9 @@ private:
         if (rows_ < middling_map) return {all, all};
         if (!schedule_.learning_rate) {
             if (rows_ >= large_map) return {half, third};
-            // While the exaggeration eases off, the momentum is still low.
-            return {step < settling() ? half : all, half};
+            // A reused repulsion leaves a smaller map some jitter, which its last steps remove.
+            constexpr Index expanding_steps = 100;
+            return {step < settling() + expanding_steps ? half : all, third};
         }
         // The gains make up for a low rate, but the ripple of reused forces holds them back. That
         // costs least on a large map, and at a rate that they cannot make up for anyway.
