@@ -164,6 +164,8 @@ private:
             if (rows_ >= large_map) return {half, third};
             // A reused repulsion leaves a smaller map some jitter, which its last steps remove.
             constexpr Index expanding_steps = 100;
+            constexpr Index calming_steps = 100;
+            if (has_ended(step + calming_steps)) return {all, half};
             return {step < settling() + expanding_steps ? half : all, third};
         }
         // The gains make up for a low rate, but the ripple of reused forces holds them back. That
