@@ -43,8 +43,10 @@ inline std::vector<Id> local_order(CsrView<float> p, const Context& context) {
 /// They hold most of its weight, and fill whole vectors.
 class HeavyEntries {
 public:
-    HeavyEntries() = default;
-    HeavyEntries(std::span<const float> row, bool takes_all) {
+    /// All of them.
+    explicit HeavyEntries(Index count = 0) : count_(Id(count)), last_bin_(bins) {}
+
+    explicit HeavyEntries(std::span<const float> row) {
         // With less, the forces that are reused would be stiff enough to make the map swing.
         constexpr double heavy_share = 0.75;
         for (const float value : row) top_ = std::max(top_, std::bit_cast<std::int32_t>(value));
@@ -61,7 +63,6 @@ public:
             count_ += counts[b];
         }
         if (counts[b] > 0) count_ += Id(std::ceil(missing / weights[b] * float(counts[b])));
-        if (takes_all) count_ = Id(row.size());
         count_ = Id(std::min(round_up(count_, Floats::size), std::ssize(row)));
         for (spare_ = count_; last_bin_ < bins - 1 && spare_ > counts[last_bin_]; ++last_bin_)
             spare_ -= counts[last_bin_];
@@ -89,6 +90,58 @@ private:
     Id spare_ = 0;  // how many it takes from that bin
 };
 
+/// Deals the entries of P's rows, taken in a given order, to a heavy part and a light one.
+class EntryDealer {
+public:
+    EntryDealer(CsrView<float> p, std::span<const Id> order, const Context& context)
+        : p_(p), order_(order), cuts_(p.rows) {
+        parallel_ranges(context, p.rows, lists_per_task, [&](Range rows) {
+            for (Index i = rows.begin; i < rows.end; ++i)
+                cuts_[i] = p.rows <= few_map_rows ? HeavyEntries(p.entries(i))
+                                                  : HeavyEntries(values_of(i));
+        });
+    }
+
+    FixedCsr<float> room_for_heavy() const {
+        return room_for([&](Id row) { return cuts_[row].count(); });
+    }
+    FixedCsr<float> room_for_light() const {
+        return room_for([&](Id row) { return p_.entries(row) - cuts_[row].count(); });
+    }
+
+    /// Writes `item(entry)` to one `array` of both parts, and `padding(i)` after those of row i.
+    void deal(FixedCsr<float>& heavy, FixedCsr<float>& light, auto array, auto item, auto padding,
+              const Context& context) const {
+        auto* const to_heavy = (heavy.*array).data();
+        auto* const to_light = (light.*array).data();
+        parallel_ranges(context, p_.rows, lists_per_task, [&](Range rows) {
+            for (Index i = rows.begin; i < rows.end; ++i) {
+                HeavyEntries cut = cuts_[order_[i]];
+                std::array next{to_light + light.starts[i], to_heavy + heavy.starts[i]};
+                for (Index e = p_.starts[order_[i]]; const float value : values_of(order_[i]))
+                    *next[cut.takes(value)]++ = item(e++);
+                std::fill(next[0], to_light + light.starts[i + 1], padding(i));
+                std::fill(next[1], to_heavy + heavy.starts[i + 1], padding(i));
+            }
+        });
+    }
+
+private:
+    std::span<const float> values_of(Index row) const {
+        return {p_.values + p_.starts[row], std::size_t(p_.entries(row))};
+    }
+
+    template <class Length>
+    FixedCsr<float> room_for(Length length) const {
+        const auto padded = [&](Index i) { return round_up(length(order_[i]), Floats::size); };
+        return FixedCsr<float>(p_.rows, starts_of(p_.rows, padded));
+    }
+
+    CsrView<float> p_;
+    std::span<const Id> order_;
+    std::vector<HeavyEntries> cuts_;
+};
+
 /// Of entries that fill whole vectors.
 inline double entropy_of(CsrView<float> p, const Context& context) {
     return parallel_sum(context, p.entries() / Floats::size, points_per_task, [&](Range part) {
@@ -109,44 +162,18 @@ struct Attraction {
     double entropy;
 
     Attraction(Affinities p, const Context& context) : order(local_order(p, context)) {
-        const Index n = p.rows();
-        const CsrView<float> source = p;
-        const auto values_of = [&](Id row) {
-            return std::span(source.values + source.starts[row], source.entries(row));
-        };
-        std::vector<HeavyEntries> cuts(n);
-        parallel_ranges(context, n, lists_per_task, [&](Range rows) {
-            for (Index i = rows.begin; i < rows.end; ++i)
-                cuts[i] = HeavyEntries(values_of(Id(i)), n <= few_map_rows);
-        });
-        const auto room_for = [&](auto length) {
-            const auto padded = [&](Index i) { return round_up(length(order[i]), Floats::size); };
-            return FixedCsr<float>(n, starts_of(n, padded));
-        };
-        heavy = room_for([&](Id row) { return cuts[row].count(); });
-        light = room_for([&](Id row) { return source.entries(row) - cuts[row].count(); });
-        // Writes `item(entry)` to one array of each part, and `padding(i)` after those of row i.
-        const auto deal = [&]<class T>(T* to_heavy, T* to_light, auto item, auto padding) {
-            parallel_ranges(context, n, lists_per_task, [&](Range rows) {
-                for (Index i = rows.begin; i < rows.end; ++i) {
-                    HeavyEntries cut = cuts[order[i]];
-                    T* next[] = {to_light + light.starts[i], to_heavy + heavy.starts[i]};
-                    for (Index e = source.starts[order[i]]; const float value : values_of(order[i]))
-                        *next[cut.takes(value)]++ = item(e++);
-                    std::fill(next[0], to_light + light.starts[i + 1], padding(i));
-                    std::fill(next[1], to_heavy + heavy.starts[i + 1], padding(i));
-                }
-            });
-        };
+        const EntryDealer dealer(p, order, context);
+        heavy = dealer.room_for_heavy();
+        light = dealer.room_for_light();
         // The columns go first and are freed, so that two whole copies never exist.
         const std::vector<Id> place = inverse_order(order);
-        deal(
-            heavy.indices.data(), light.indices.data(),
-            [&](Index e) { return place[source.indices[e]]; }, [](Index i) { return Id(i); });
+        const auto column = [&](Index e) { return place[p.indices[e]]; };
+        const auto diagonal = [](Index i) { return Id(i); };
+        dealer.deal(heavy, light, &FixedCsr<float>::indices, column, diagonal, context);
         p.indices = {};
-        deal(
-            heavy.values.data(), light.values.data(), [&](Index e) { return source.values[e]; },
-            [](Index) { return 0.0f; });
+        const auto value = [&](Index e) { return p.values[e]; };
+        const auto zero = [](Index) { return 0.0f; };
+        dealer.deal(heavy, light, &FixedCsr<float>::values, value, zero, context);
         entropy = entropy_of(heavy, context) + entropy_of(light, context);
     }
 };

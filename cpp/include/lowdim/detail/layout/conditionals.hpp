@@ -107,7 +107,11 @@ private:
         Eigen::ArrayXd scratch;
         sigmas_[row] =
             calibrate_scales(p, scales, scratch, counts.empty() ? nullptr : counts.data());
+        write_by_column(lists, row, found, p);
+    }
 
+    void write_by_column(FixedCsr<float>& lists, Id row, const std::vector<Candidate>& found,
+                         const std::vector<double>& p) const {
         // A column above its value's bits. Zeros on the diagonal fill a short list up.
         std::vector<std::uint64_t> entries(width(), std::uint64_t(row) << 32);
         for (std::size_t e = 0; e < found.size(); ++e) {

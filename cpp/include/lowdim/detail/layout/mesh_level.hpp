@@ -64,8 +64,9 @@ public:
                     std::fill_n(forces[c].row(row), masses.cols, 0.0f);
             }
             const Range held = held_columns(row);
+            if (held.size() == 0) return;
             for (const Stencil& stencil : stencils)
-                if (held.size() > 0) sums[row] += apply(stencil, row, held, scratch);
+                sums[row] += sum_along(stencil, row, held, sum_across(stencil, row, held, scratch));
         });
         return std::accumulate(sums.begin(), sums.end(), 0.0);
     }
@@ -118,8 +119,13 @@ private:
         return held;
     }
 
-    /// First across the rows, into two lines, and then along those.
-    double apply(const Stencil& stencil, Index row, Range held, Buffer<float>& scratch) const {
+    /// A row's masses after a stencil's even and odd weights have acted across the rows.
+    struct Lines {
+        float *evens, *odds;
+    };
+
+    /// For the `held` columns, and the stencil's radius beyond them.
+    Lines sum_across(const Stencil& stencil, Index row, Range held, Buffer<float>& scratch) const {
         const Index radius = stencil.radius();
         const Index margin = round_up(radius, block);
         const Index length = masses.cols + 2 * margin;
@@ -152,6 +158,16 @@ private:
                 odd_sum[v].store(odds + m + v * Floats::size);
             }
         }
+        return {evens, odds};
+    }
+
+    /// Adds the stencil's forces on the `held` columns, and returns their part of the sum of q.
+    double sum_along(const Stencil& stencil, Index row, Range held, Lines lines) const {
+        const Index radius = stencil.radius();
+        const auto [evens, odds] = lines;
+        const float* const even = stencil.even.data();
+        const float* const odd = stencil.odd.data();
+        const float* const centre = masses.row(row);
         Floats total = 0.0f;
         for (Index m = held.begin; m < held.end; m += block) {
             Floats kernel[vectors], force[2][vectors];

@@ -32,18 +32,18 @@ public:
         if (edges_->light.starts.back() == 0) return;
         const float* const points = gatherable(y, context);
         for_each_point(context, [&](Index i) {
-            const Pull light = pull_on(i, edges_->light, points);
-            const Pull heavy = for_other_places ? pull_on(i, edges_->heavy, points) : light;
-            // Beyond this the heavy edges are stretched, and tell little about the others.
-            constexpr float highest_ratio = 1;
-            const float ratio =
-                for_other_places ? std::min(light.stiffness.sum() /
-                                                std::max(heavy.stiffness.sum(), float(tiny_float)),
-                                            highest_ratio)
-                                 : 0;
-            heavy_factors_[i] = 1 + ratio;
+            Pull rest = pull_on(i, edges_->light, points);
+            heavy_factors_[i] = 1;
+            if (for_other_places) {
+                const Pull heavy = pull_on(i, edges_->heavy, points);
+                const float ratio = stiffness_ratio(rest, heavy);
+                heavy_factors_[i] += ratio;
+                LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) {
+                    rest.force[c] = rest.force[c] - ratio * heavy.force[c];
+                }
+            }
             LOWDIM_UNROLL for (int c = 0; c < Dims; ++c) {
-                fixed_pull_.data()[i * Dims + c] = (light.force[c] - ratio * heavy.force[c]).sum();
+                fixed_pull_.data()[i * Dims + c] = rest.force[c].sum();
             }
         });
     }
@@ -107,6 +107,13 @@ private:
     struct Pull {
         Floats stiffness, force[Dims];
     };
+
+    static LOWDIM_INLINE float stiffness_ratio(const Pull& light, const Pull& heavy) {
+        // Beyond this the heavy edges are stretched, and tell little about the others.
+        constexpr float highest = 1;
+        const float held = std::max(heavy.stiffness.sum(), float(tiny_float));
+        return std::min(light.stiffness.sum() / held, highest);
+    }
 
     LOWDIM_INLINE Pull pull_on(Index i, CsrView<float> p, const float* points) const {
         Pull pull{};
