@@ -130,7 +130,7 @@ LOWDIM_DEFINE TsneAffinities tsne_affinities(const Data& x, const TsneOptions& o
             "the affinities of the exact method, or given ones, are not a stage of their own");
     const NeighborIndex index = tsne_index(x, options);
     index.check(context);
-    check_affinity_options(x, options);
+    check_points(x, x.rows(), options);
     TsneAffinities result;
     Affinities p = neighbor_affinities(index, options.perplexity, result, context);
     const Index entries = p.starts.back();

@@ -22,16 +22,16 @@ inline void check_perplexities(const Perplexities& perplexities) {
         require(perplexity > 0, "perplexity must be greater than 0, not ", perplexity);
 }
 
-/// What the affinities of the rows need.
-inline void check_affinity_options(const Data& x, const TsneOptions& options) {
+/// What any map of `n` points needs, whether or not its affinities come from the rows.
+inline void check_points(const Data& x, Index n, const TsneOptions& options) {
     check_perplexities(options.perplexity);
     const double widest = std::ranges::max(options.perplexity);
-    require(widest < double(x.rows()), "perplexity (", widest, ") must be less than n_samples (",
-            x.rows(), ")");
-    require(x.rows() >= 2, "t-SNE needs at least 2 rows, but n_samples = 1");
+    require(options.affinities || widest < double(n), "perplexity (", widest,
+            ") must be less than n_samples (", n, ")");
+    require(n >= 2, "t-SNE needs at least 2 rows, but n_samples = ", n);
     if (options.metric.kind != MetricKind::precomputed) return;
     require_square(x, "distance");
-    require(!options.exact || !x.sparse(),
+    require(options.affinities || !options.exact || !x.sparse(),
             "the exact method needs all the distances, not a sparse matrix");
 }
 
@@ -50,14 +50,8 @@ inline void check_options(const Data& x, const TsneOptions& options) {
     const Index n = point_count(x, options);
     const Index dims = options.n_components;
     const TsneSchedule& schedule = options.schedule;
-    if (options.affinities) {
-        require_shape(*options.affinities, n, n, "affinities");
-        require(n >= 2, "t-SNE needs at least 2 rows, but n_samples = ", n);
-        if (options.metric.kind == MetricKind::precomputed) require_square(x, "distance");
-        check_perplexities(options.perplexity);
-    } else {
-        check_affinity_options(x, options);
-    }
+    if (options.affinities) require_shape(*options.affinities, n, n, "affinities");
+    check_points(x, n, options);
     require(dims >= 1 && (dims <= 3 || options.exact),
             "'n_components' should be 1, 2 or 3 with Barnes-Hut, not ", dims,
             "; the exact method takes more");
