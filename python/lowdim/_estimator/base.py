@@ -89,9 +89,12 @@ class Estimator(BaseEstimator):
                 X = dask.by_rows(X)
                 draft._fit_distributed(X, context)
             else:
-                X = as_samples(draft, X, reset=True)
+                X = draft._rows_to_fit(X, fit_params)
                 draft._fit(X, context, **fit_params)
             return then(draft, X, context) if then else None
+
+    def _rows_to_fit(self, X: MatrixLike, fit_params: Fields) -> Matrix:
+        return as_samples(self, X, reset=True)
 
     def _forget(self, *names: str) -> None:
         """Drops attributes of an earlier fit that this one may not set."""

@@ -180,14 +180,11 @@ class TSNE(Embedder, sklearn.manifold.TSNE):
         self._refit(X, affinities=affinities)
         return self
 
-    def _refit(self, X: Any, then: Callable[..., Any] | None = None, **fit_params: Any) -> Any:
+    def _rows_to_fit(self, X: MatrixLike | None, fit_params: Fields) -> Matrix:
         if X is not None or fit_params.get("affinities") is None:
-            return super()._refit(X, then, **fit_params)
-        with self._draft() as (draft, context):
-            draft._forget("n_features_in_", "feature_names_in_")
-            no_rows = np.empty((0, 0))
-            draft._fit(no_rows, context, **fit_params)
-            return then(draft, no_rows, context) if then else None
+            return super()._rows_to_fit(X, fit_params)
+        self._forget("n_features_in_", "feature_names_in_")
+        return np.empty((0, 0))
 
     @property
     def stop_reason_(self) -> str:
