@@ -36,6 +36,7 @@ class Case:
     data: str
     size: int
     dtype: str = "float64"
+    warm_up_rows: int = 300
 
 
 SPECTRAL: dict[str, Any] = {"n_neighbors": NEIGHBORS, "random_state": 0, "n_jobs": -1}
@@ -74,7 +75,9 @@ CASES = {
     "tsne": Case(
         drop_in("TSNE", TSNE_PEERS, **SEED, **ALL), quality.neighbor_recall, "clusters", 3000
     ),
-    "tsne-scales": Case(steered_tsnes([30, 500], 1), quality.map_fidelity, "clusters", 3000),
+    "tsne-scales": Case(
+        steered_tsnes([30, 500], 1), quality.map_fidelity, "clusters", 3000, warm_up_rows=600
+    ),
     "tsne-tails": Case(steered_tsnes([30], 0.6), quality.map_fidelity, "clusters", 3000),
     "tsne-3d": Case(
         drop_in("TSNE", TSNE_PEERS, n_components=3, **SEED, **ALL),

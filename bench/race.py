@@ -34,9 +34,7 @@ def contend(case: str, label: str, path: Path, repeats: int) -> tuple[float, flo
     warnings.simplefilter("ignore")
     X, run = joblib.load(path), CASES[case].contenders[label]
     # These two compile their searches for many rows at first use.
-    rows = {"h2pack": 10_500, "umap-learn": 5000}.get(label, 300)
-    # A perplexity must be below the number of rows.
-    rows = 600 if case == "tsne-scales" else rows
+    rows = {"h2pack": 10_500, "umap-learn": 5000}.get(label, CASES[case].warm_up_rows)
     run(X[:rows, :rows] if CASES[case].data == "symmetric" else X[:rows])
     Path("/proc/self/clear_refs").write_text("5")
     resident, memory = _megabytes("VmRSS"), 0.0
