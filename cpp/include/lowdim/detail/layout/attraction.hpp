@@ -47,7 +47,7 @@ public:
     explicit HeavyEntries(Index count = 0) : count_(Id(count)), last_bin_(bins) {}
 
     explicit HeavyEntries(std::span<const float> row) {
-        // With less, the forces that are reused would be stiff enough to make the map swing.
+        // Half saves little time and blurs an exaggerated map. More only costs time.
         constexpr double heavy_share = 0.75;
         for (const float value : row) top_ = std::max(top_, std::bit_cast<std::int32_t>(value));
         float weights[bins] = {};
