@@ -22,4 +22,4 @@ def use_threads(monkeypatch):
 
 def pytest_collection_modifyitems(items):
     """The C++ programs compile in the background, so the tests that run them come last."""
-    items.sort(key=lambda item: "programs" in item.fixturenames)
+    items.sort(key=lambda item: "built" in item.fixturenames)

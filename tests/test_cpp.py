@@ -50,28 +50,47 @@ def build(source, folder, *options, targets=()):
     return folder
 
 
+HEADERS_ONLY_PROJECT = f"""
+cmake_minimum_required(VERSION 3.25)
+project(user CXX)
+set(CMAKE_CXX_STANDARD 20)
+find_package(Eigen3 REQUIRED)
+add_executable(user "{ROOT.as_posix()}/docs/examples/embed/main.cpp")
+target_include_directories(user PRIVATE "{Path(lowdim.get_include()).as_posix()}")
+target_link_libraries(user Eigen3::Eigen)
+"""
+
+
 @pytest.fixture(scope="session")
-def background_build(tmp_path_factory):
-    """Compiles tests/cpp, under the sanitizers if asked, on the cores that other tests leave."""
-    folder = tmp_path_factory.mktemp("core")
+def background_builds(tmp_path_factory):
+    """Compiles on the cores that other tests leave: tests/cpp, under the sanitizers if asked, and
+    the example from the headers alone."""
+    core, user = map(tmp_path_factory.mktemp, ["core", "user"])
     flags = f"-DCMAKE_CXX_FLAGS=-Og {FLAGS} {os.environ.get('LOWDIM_TEST_CXXFLAGS', '')}"
-    configure(ROOT / "tests/cpp", folder, flags)
-    with ThreadPoolExecutor(1) as pool:
-        command = ("nice", "-n", 19, *CMAKE, "--build", folder, f"-j{os.cpu_count()}")
-        yield folder, pool.submit(run, *command)
+    configure(ROOT / "tests/cpp", core, flags)
+    (user / "CMakeLists.txt").write_text(HEADERS_ONLY_PROJECT)
+    configure(user, user / "build", "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror")
+    folders = [core, user / "build"]
+    command = ("nice", "-n", 19, *CMAKE, "--build")
+    with ThreadPoolExecutor(len(folders)) as pool:
+        yield {f: pool.submit(run, *command, f, f"-j{os.cpu_count()}") for f in folders}
 
 
 @pytest.fixture
-def programs(background_build):
-    """The folder of the built programs. conftest.py runs the tests that wait for it last."""
-    folder, built = background_build
-    built.result()
-    return folder
+def built(background_builds):
+    """Their folders. conftest.py runs the tests that wait for them last."""
+    for job in background_builds.values():
+        job.result()
+    return list(background_builds)
 
 
-def test_the_cores_own_tests_configure(background_build):
-    folder, _ = background_build
-    assert (folder / "build.ninja").exists()
+@pytest.fixture
+def programs(built):
+    return built[0]
+
+
+def test_the_long_builds_configure(background_builds):
+    assert all((folder / "build.ninja").exists() for folder in background_builds)
 
 
 def test_the_example_compiles_against_a_moved_installation(tmp_path):
@@ -168,16 +187,9 @@ def test_ways_to_get_the_target(lines, openmp, tmp_path):
     assert "BlockLanczos" not in run("nm", folder / own_object)
 
 
-def test_an_include_path_is_enough(tmp_path):
+def test_an_include_path_is_enough(built):
     """Here the example also runs on the baseline instruction set, and without OpenMP."""
-    (tmp_path / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.25)\nproject(user CXX)\nset(CMAKE_CXX_STANDARD 20)\n"
-        "find_package(Eigen3 REQUIRED)\n"
-        f'add_executable(user "{ROOT.as_posix()}/docs/examples/embed/main.cpp")\n'
-        f'target_include_directories(user PRIVATE "{Path(lowdim.get_include()).as_posix()}")\n'
-        "target_link_libraries(user Eigen3::Eigen)\n"
-    )
-    folder = build(tmp_path, tmp_path / "build", "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror")
+    folder = built[1]
     # Any other strong symbol would clash with a second file's copy.
     symbols = run("nm", "--demangle", next(folder.rglob("main.cpp.o")))
     assert re.findall(r"^\w+ [TDBR] (.*)", symbols, re.MULTILINE) == ["main"]
