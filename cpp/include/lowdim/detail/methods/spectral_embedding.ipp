@@ -105,8 +105,9 @@ inline Rows merged_modes(const std::vector<GraphPiece>& pieces, Index n, Index k
     std::vector<std::tuple<double, Index, Index>> modes;
     for (Index p = 0; p < std::ssize(pieces); ++p) {
         const GraphPiece& piece = pieces[p];
+        const double constant = piece.mass > 0 ? 1 / std::sqrt(piece.mass) : 1;
         if (p < k)
-            vectors(piece.members, p).setConstant(piece.mass > 0 ? 1 / std::sqrt(piece.mass) : 1);
+            for (const Id member : piece.members) vectors(member, p) = constant;
         for (Index c = 0; c < piece.modes.values.size(); ++c)
             modes.emplace_back(piece.modes.values[c], p, c);
     }

@@ -34,8 +34,9 @@ inline Rows spectral_start(const GraphLevel& level, Index dims, const Context& c
             start(piece.members, c) =
                 std::sqrt(size) * (std::sqrt(piece.mass) / 2 * modes.col(c).array()).tanh();
         const double radius = inside > 0 ? std::sqrt(inside) + std::sqrt(size) : 0;
-        start(piece.members, 0).array() += radius * std::cos(angle);
-        if (dims > 1) start(piece.members, 1).array() += radius * std::sin(angle);
+        const Eigen::Vector2d centre(radius * std::cos(angle), radius * std::sin(angle));
+        for (const Id member : piece.members)
+            for (Index c = 0; c < std::min<Index>(dims, 2); ++c) start(member, c) += centre[c];
         inside += size;
         angle += golden_angle;
     }
