@@ -161,13 +161,22 @@ private:
     /// Calls `use(first, coordinates, count)` for the points `ids`, a few coordinates at a time.
     template <class Use>
     LOWDIM_INLINE void for_each_gather(const Matrix<float>& map, const Id* ids, Use&& use) const {
-        const float* const points = map.data();
-        const Index stride = std::ssize(y);
-        LOWDIM_UNROLL for (Index c = 0; c < stride; c += gathered) {
-            Floats some[gathered];
-            gather_points(points + c, ids, some, stride);
-            use(c, some, is_fixed ? std::min(gathered, int(Dims - c)) : gathered);
+        if constexpr (is_fixed) {
+            LOWDIM_UNROLL for (int c = 0; c < Dims; c += gathered) {
+                gather_from(map, ids, c, std::min(gathered, Dims - c), use);
+            }
+        } else {
+            for (Index c = 0; c < std::ssize(y); c += gathered)
+                gather_from(map, ids, c, gathered, use);
         }
+    }
+
+    template <class Use>
+    LOWDIM_INLINE void gather_from(const Matrix<float>& map, const Id* ids, Index first, int count,
+                                   Use&& use) const {
+        Floats some[gathered];
+        gather_points(map.data() + first, ids, some, std::ssize(y));
+        use(first, some, count);
     }
 
     UmapForces shape_;
