@@ -10,6 +10,10 @@
 #include <type_traits>
 #include <utility>
 
+#if defined(min) || defined(max)
+#error "lowdim calls min and max, which are macros here. Define NOMINMAX before windows.h."
+#endif
+
 namespace lowdim {
 namespace detail {
 

@@ -63,8 +63,9 @@ Svd sketched_svd_in(const TallMatrix& m, Index k, const RandomizedOptions& optio
     const Rows sketch = power_sketch({m.cols(), scatter_times}, k,
                                      power_iterations(options, k, m.cols()), options, context);
     const Rows range = column_basis(m.times<T>(sketch, context), context);
-    const Svd small = tall_svd(m.transposed_times<T>(range, context), false, context);
-    return {product<Columns>(range, small.v.leftCols(k), context), small.values.head(k), small.u};
+    const Svd reduced = tall_svd(m.transposed_times<T>(range, context), false, context);
+    return {product<Columns>(range, reduced.v.leftCols(k), context), reduced.values.head(k),
+            reduced.u};
 }
 
 LOWDIM_DEFINE Svd sketched_svd(const TallMatrix& m, Index k, const RandomizedOptions& options,

@@ -97,9 +97,9 @@ inline void require_symmetric(const SymmetricOperator& a, const Context& context
     const Rows p = Random().matrix(a.size, probes);
     const Rows image = a.apply(p, context);
     require(image.allFinite(), "the matrix overflows or holds NaN; rescale the data");
-    Rows small = product(p.transpose(), image, context);
+    Rows reduced = product(p.transpose(), image, context);
     const double size = image.cwiseAbs().maxCoeff() * std::sqrt(double(a.size));
-    symmetrize_upper(small, {0, probes}, asymmetry_in_float * size, "for random P, (P^T A P)");
+    symmetrize_upper(reduced, {0, probes}, asymmetry_in_float * size, "for random P, (P^T A P)");
 }
 
 }  // namespace detail

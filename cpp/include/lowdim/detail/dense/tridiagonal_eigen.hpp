@@ -154,11 +154,12 @@ inline Eigenpairs tridiagonal_eigen(Vector diagonal, const Vector& off_diagonal,
         std::vector<Eigenpairs> next(parts / 2);
         // Small merges run side by side; a large one uses the threads itself.
         constexpr Index largest_serial_merge = 256;
-        const bool small = parts > 2 && n / parts <= largest_serial_merge;
-        parallel_for(small ? context : serial(), parts / 2, [&](Index i) {
+        const bool are_small = parts > 2 && n / parts <= largest_serial_merge;
+        parallel_for(are_small ? context : serial(), parts / 2, [&](Index i) {
             HalvesMerger merger(std::move(level[2 * i]), std::move(level[2 * i + 1]),
                                 off_diagonal[border(2 * i + 1) - 1]);
-            next[i] = merger.merge(parts == 2 ? count : VectorCount(), small ? serial() : context);
+            next[i] =
+                merger.merge(parts == 2 ? count : VectorCount(), are_small ? serial() : context);
         });
         level = std::move(next);
     }

@@ -51,14 +51,14 @@ public:
         if (tree_.is_leaf(node)) return scan(tree_.nodes()[node], query, skipped, rule, found);
         Index first = node + 1;
         Index second = tree_.second_child(node);
-        Candidate near = bound(first, query, rule);
-        Candidate far = bound(second, query, rule);
-        if (far < near) {
+        Candidate nearer = bound(first, query, rule);
+        Candidate further = bound(second, query, rule);
+        if (further < nearer) {
             std::swap(first, second);
-            std::swap(near, far);
+            std::swap(nearer, further);
         }
-        if (near < found.worst()) search(query, skipped, rule, found, first);
-        if (far < found.worst()) search(query, skipped, rule, found, second);
+        if (nearer < found.worst()) search(query, skipped, rule, found, first);
+        if (further < found.worst()) search(query, skipped, rule, found, second);
     }
 
     /// The leaves that may hold a point within `limit` of the leaf that holds a position.

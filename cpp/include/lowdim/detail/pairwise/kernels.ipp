@@ -30,12 +30,12 @@ LOWDIM_INLINE Doubles tanh(Doubles x) {
     constexpr double saturated = 20;
     constexpr double near_zero = 0.06;
     const Doubles e = exp(-2.0 * min(abs(x), saturated));
-    const Doubles far = (1.0 - e) / (1.0 + e);
+    const Doubles ratio = (1.0 - e) / (1.0 + e);
     const Doubles s = x * x;
     Doubles series = -1382.0 / 155925;
     for (const double term : {62.0 / 2835, -17.0 / 315, 2.0 / 15, -1.0 / 3, 1.0})
         series = fma(series, s, term);
-    return select(abs(x) < near_zero, x * series, select(x < 0.0, 0.0 - far, far));
+    return select(abs(x) < near_zero, x * series, select(x < 0.0, 0.0 - ratio, ratio));
 }
 
 /// exp(-gamma * distance). Values that would be subnormal become zero: they are slow to multiply.
