@@ -94,7 +94,8 @@ public:
     template <class Derived>
     Data(const Eigen::SparseMatrixBase<Derived>& matrix) {
         // A change of storage order sorts the indices.
-        const Eigen::SparseMatrix<double> by_column = matrix.template cast<double>();
+        const Eigen::SparseMatrix<double, Eigen::ColMajor> by_column =
+            matrix.template cast<double>();
         const Eigen::SparseMatrix<double, Eigen::RowMajor> by_row = by_column;
         const int* starts = by_row.outerIndexPtr();
         const int* indices = by_row.innerIndexPtr();

@@ -31,8 +31,10 @@ using Id = std::int32_t;
 template <class T>
 using Matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 using Rows = Matrix<double>;
-/// Basis vectors, one per contiguous column.
-using Columns = Eigen::MatrixXd;
+/// Basis vectors, one per contiguous column, whatever Eigen's default order is.
+template <class T>
+using ColumnsOf = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor>;
+using Columns = ColumnsOf<double>;
 using Vector = Eigen::VectorXd;
 
 /// The indices from `begin` up to, and without, `end`.

@@ -29,7 +29,7 @@ Columns TallMatrix::gram(const Context& context) const {
         return gram;
     }
     Buffer<T> staged;
-    Eigen::MatrixX<T> part;
+    ColumnsOf<T> part;
     for (Index p = 0; p < ceil_div(rows(), depth); ++p) {
         const Context step = context.at(double(p * depth) / double(rows()));
         const View<const T> slab = read_in_parallel(piece(p, depth, rows()), staged, step);
@@ -59,14 +59,14 @@ template <class T>
 void TallMatrix::add_slab_grams(Columns& total, Index depth, const Context& context) const {
     const Index slabs = ceil_div(rows(), depth);
     const Index wave = std::min<Index>(slabs, 2 * context.thread_count());
-    std::vector<Eigen::MatrixX<T>> parts(wave);
+    std::vector<ColumnsOf<T>> parts(wave);
     std::vector<Scratch<T>> scratch(wave);
     for (Index first = 0; first < slabs; first += wave) {
         const Context step = context.at(double(first) / double(slabs));
         const Index count = std::min(wave, slabs - first);
         parallel_for(step, count, [&](Index i) {
             const Range slab = piece(first + i, depth, rows());
-            if (first == 0) parts[i] = zeros<Eigen::MatrixX<T>>(cols(), cols());
+            if (first == 0) parts[i] = zeros<ColumnsOf<T>>(cols(), cols());
             for (Index top = slab.begin; top < slab.end; top += block_depth) {
                 const View<const T> tile =
                     read({top, std::min(top + block_depth, slab.end)}, scratch[i].tile);

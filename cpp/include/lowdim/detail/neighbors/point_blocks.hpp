@@ -87,7 +87,7 @@ private:
         const auto row = [&](Id id) {
             return Eigen::Map<const Eigen::VectorXf>(rows.row(id), dims);
         };
-        Eigen::MatrixXf sample(dims, count);
+        ColumnsOf<float> sample(dims, count);
         for (Index i = 0; i < count; ++i) sample.col(i) = row(own[i * std::ssize(own) / count].id);
         sample.colwise() -= sample.rowwise().mean().eval();
         Eigen::VectorXf axis = sample.col(0);
