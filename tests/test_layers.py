@@ -70,6 +70,23 @@ def test_there_is_one_parallel_loop():
     assert [file.name for file in FILES if "#pragma omp" in file.read_text()] == ["parallel.ipp"]
 
 
+def code_of(file):
+    return re.sub(r'//.*|"[^"\n]*"', "", file.read_text())
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        r"\b(near|far|small|hyper|interface|pascal|IN|OUT)\b",
+        r"cwiseSqrt|\.r?sqrt\(\)|wise\(\)\.norm\(",
+        r"Eigen::MatrixX[df<]",
+    ],
+    ids=["macros of windows.h", "roots that Eigen estimates", "Eigen's default order"],
+)
+def test_the_core_avoids_what_breaks_on_other_targets(pattern):
+    assert [file.name for file in FILES if re.search(pattern, code_of(file))] == []
+
+
 def test_the_stub_is_the_modules():
     """If this fails, run tests/write_stub.py."""
     assert ast.dump(ast.parse(STUB.read_text())) == ast.dump(ast.parse(stub()))

@@ -41,7 +41,7 @@ inline Rows factor_of(const Data& x, const Vector& shift, const Vector& weights,
             [&](const Vector&, double) { return rank; }, rank, false, context);
         kept = m.is_transposed()
                    ? Columns(m.times(axes.vectors, context))
-                   : Columns(axes.vectors * axes.values.head(rank).cwiseSqrt().asDiagonal());
+                   : Columns(axes.vectors * square_roots(axes.values.head(rank)).asDiagonal());
     }
     return as_whole_rows(kept, m.kept_columns(), x.cols(), context);
 }

@@ -10,7 +10,7 @@ struct ColumnLengths {
     Vector lengths, inverses;
 
     explicit ColumnLengths(const Vector& squares)
-        : lengths(squares.cwiseSqrt()),
+        : lengths(square_roots(squares)),
           inverses((lengths.array() > 0).select(lengths.cwiseInverse(), 0.0)) {}
 
     Columns scaled(ConstView scatter) const {
@@ -19,7 +19,7 @@ struct ColumnLengths {
 
     /// A row for each eigenvector of the scaled matrix.
     Rows factor(const Eigenpairs& pairs) const {
-        return pairs.values.head(pairs.vectors.cols()).cwiseSqrt().asDiagonal() *
+        return square_roots(pairs.values.head(pairs.vectors.cols())).asDiagonal() *
                pairs.vectors.transpose() * lengths.asDiagonal();
     }
 };

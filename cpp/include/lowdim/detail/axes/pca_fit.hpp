@@ -132,7 +132,7 @@ inline PcaModel fit_from_axes(FoundAxes axes, const PcaMoments& moments, const P
     fit.components = completed_components(std::move(axes.directions), k, moments.columns.spread);
     fix_signs(fit.components.transpose(), context);
     fit.whiten = options.whiten;
-    fit.singular_values = scatter.cwiseSqrt();
+    fit.singular_values = square_roots(scatter);
     fit.explained_variance = scatter / freedom;
     fit.explained_variance_ratio = axes.total > 0 ? scatter / axes.total : scatter;
     if (k < most) fit.noise_variance = rest / freedom / double(most - k);

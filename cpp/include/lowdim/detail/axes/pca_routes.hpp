@@ -209,7 +209,7 @@ private:
 };
 
 inline PcaMoments moments_of(const Summary& summary) {
-    const Vector deviation = (summary.squares / double(summary.count)).cwiseSqrt();
+    const Vector deviation = square_roots(summary.squares / double(summary.count));
     return {summary.count, {summary.mean, deviation, deviation}, summary.rounding};
 }
 

@@ -21,7 +21,7 @@ inline Rows column_basis(Rows y, const Context& context) {
         if (!(axes.values.minCoeff() > independent * axes.values[0]))
             return orthonormalized(y, context);
         const Columns whitening =
-            axes.vectors * axes.values.cwiseSqrt().cwiseInverse().asDiagonal();
+            axes.vectors * square_roots(axes.values).cwiseInverse().asDiagonal();
         y = product(y, whitening, context);
         if (axes.values.minCoeff() > well_conditioned * axes.values[0]) break;
     }

@@ -48,7 +48,7 @@ LOWDIM_DEFINE double RoundingLevel::along(const Vector& direction) const {
 
 LOWDIM_DEFINE double RoundingLevel::outside(const Rows& components) const {
     const Vector reach =
-        (1 - components.colwise().squaredNorm().array()).max(0.0).sqrt().transpose();
+        square_roots((1 - components.colwise().squaredNorm().array()).max(0.0)).transpose();
     if (!reach.any()) return floor_;
     return floor_ + of_varying_columns(reach.normalized()) +
            reach.cwiseProduct(independent_).squaredNorm() +

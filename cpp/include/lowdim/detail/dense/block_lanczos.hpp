@@ -154,10 +154,10 @@ private:
                     replaced = true;
                 }
             if (replaced) continue;
-            const Vector unit = gram.diagonal().cwiseSqrt().cwiseInverse();
+            const Vector unit = square_roots(gram.diagonal()).cwiseInverse();
             const Eigenpairs axes =
                 symmetric_eigen(unit.asDiagonal() * gram * unit.asDiagonal(), block_, context_);
-            const Vector stretch = axes.values.cwiseMax(epsilon).cwiseSqrt().cwiseInverse();
+            const Vector stretch = square_roots(axes.values.cwiseMax(epsilon)).cwiseInverse();
             const Columns whitening = unit.asDiagonal() * axes.vectors * stretch.asDiagonal();
             next_ = product(next_, whitening, context_);
             if (axes.values.minCoeff() > well_conditioned &&

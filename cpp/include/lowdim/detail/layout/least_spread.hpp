@@ -26,7 +26,7 @@ inline void keep_least_spread(Matrix<float>& y, Matrix<float>& velocity, const C
         product<Columns>(centred.transpose(), centred, context) / double(y.rows());
     if (!covariance.allFinite()) return;
     const Eigenpairs axes = symmetric_eigen(covariance, y.cols(), context);
-    const Vector deviations = axes.values.cwiseMax(0.0).cwiseSqrt();
+    const Vector deviations = square_roots(axes.values.cwiseMax(0.0));
     // An axis that is lost in the others' rounding has no shape to stretch.
     const double rounding = std::sqrt(epsilon) * deviations[0];
     const Vector stretch = deviations.unaryExpr([rounding](double deviation) {

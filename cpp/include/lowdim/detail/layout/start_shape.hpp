@@ -43,7 +43,7 @@ inline double centre(Rows& points, const Vector& sizes) {
     const Vector shares = sizes / sizes.sum();
     const Eigen::RowVectorXd mean = shares.transpose().lazyProduct(points);
     points.rowwise() -= mean;
-    const Rows weighted = shares.cwiseSqrt().asDiagonal() * points;
+    const Rows weighted = square_roots(shares).asDiagonal() * points;
     return weighted.reshaped<Eigen::RowMajor>().stableNorm();
 }
 

@@ -106,7 +106,7 @@ LOWDIM_DEFINE KernelPcaModel with_whole_eigenpairs(KernelPcaModel model, const V
                       context);
     }
     if (model.offsets.size() == k) {
-        const Vector unscaled = model.offsets.cwiseProduct(model.eigenvalues.cwiseSqrt());
+        const Vector unscaled = model.offsets.cwiseProduct(square_roots(model.eigenvalues));
         model.offsets =
             inverse_roots(eigenvalues).asDiagonal() * product(mix.transpose(), unscaled, context);
     }

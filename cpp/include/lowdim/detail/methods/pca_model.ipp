@@ -42,8 +42,9 @@ Matrix<T> LinearMap::apply(const Data& x, bool were_checked, const Context& cont
     if (!were_checked) check_rows(x, mean.size(), context);
     const Index k = components.rows();
     const auto variance = variances.array();
-    const Vector scales =
-        whiten ? Vector((variance > 0).select(variance.rsqrt(), 0.0)) : Vector::Ones(k);
+    const Vector scales = whiten
+                              ? Vector((variance > 0).select(square_roots(variance).inverse(), 0.0))
+                              : Vector::Ones(k);
     if (has_few_rows(x)) {
         const Rows places = project_few(x, mean.data(), components, context) * scales.asDiagonal();
         if (!places.allFinite()) check_values(components.dense());
@@ -138,7 +139,7 @@ LOWDIM_DEFINE Rows PcaModel::inverse_transform(const Data& y, const Context& con
     check_linear_map(*this);
     if (components.rows() > 0 || y.cols() > 0) check_rows(y, components.rows(), context);
     Rows scaled = y.dense();
-    if (whiten) scaled *= explained_variance.cwiseSqrt().asDiagonal();
+    if (whiten) scaled *= square_roots(explained_variance).asDiagonal();
     Rows rows = product(scaled, components, context);
     rows.rowwise() += mean.transpose();
     return rows;

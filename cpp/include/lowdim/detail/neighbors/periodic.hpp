@@ -16,7 +16,7 @@ public:
         edges_ = edges(indices_in(nonzero_runs(edges.cwiseAbs().rowwise().maxCoeff())),
                        Eigen::seqN(0, cols));
         Rows gram = product(edges_, edges_.transpose(), serial());
-        const Vector lengths = gram.diagonal().cwiseSqrt();
+        const Vector lengths = square_roots(gram.diagonal());
         // An edge closer than this to the others' span is within the digits that cells are given
         // to.
         constexpr double least_sine = 1e-6;
@@ -31,16 +31,16 @@ public:
 
     /// About how far `count` of `n` points spread evenly through the box would reach.
     double reach_of(Index count, Index n) const {
-        return std::exp(
-            (edges_.rowwise().norm().array().log().sum() + std::log(double(count) / double(n))) /
-            double(edges_.rows()));
+        return std::exp((square_roots(edges_.rowwise().squaredNorm()).array().log().sum() +
+                         std::log(double(count) / double(n))) /
+                        double(edges_.rows()));
     }
 
     /// The rows of `x` wrapped into the box, followed by every image within `margin` of the box.
     Data with_images(const Data& x, double margin) const {
         if (!repeats()) return x;
         // An edge's dual gives the fractional coordinate along it.
-        const Vector reach = margin * duals_.rowwise().norm();
+        const Vector reach = margin * square_roots(duals_.rowwise().squaredNorm());
         require_memory(32 * double(x.rows() * x.cols()) * (1 + 2 * reach.array()).prod(),
                        "The periodic images", "The neighbourhood is far larger than the cell.");
         Rows points = x.dense();

@@ -56,7 +56,8 @@ public:
                 half_norms_[i] = float(point.squaredNorm() / 2);
             }
             centres_.row(b) = points.colwise().mean();
-            radii_[b] = (points.rowwise() - centres_.row(b)).rowwise().norm().maxCoeff();
+            radii_[b] =
+                std::sqrt((points.rowwise() - centres_.row(b)).rowwise().squaredNorm().maxCoeff());
         });
     }
 

@@ -70,7 +70,7 @@ LOWDIM_DEFINE EuclideanForm::EuclideanForm(const Data& training, const Metric& m
     const Vector variances = scales.dense().transpose();
     require((variances.array() > 0).all(),
             "the variances in V must be above 0; an infinite one leaves its column out");
-    inverse_deviations_ = variances.cwiseSqrt().cwiseInverse();
+    inverse_deviations_ = square_roots(variances).cwiseInverse();
 }
 
 LOWDIM_DEFINE Data EuclideanForm::standardized(const Data& x, const Context& context) const {

@@ -8,7 +8,7 @@ namespace lowdim::detail {
 
 LOWDIM_DEFINE Rows coordinates_of(const KernelSpectrum& spectrum, const Context& context) {
     const ConstView vectors = spectrum.eigenvectors;
-    const Eigen::RowVectorXd roots = spectrum.eigenvalues.cwiseSqrt();
+    const Eigen::RowVectorXd roots = square_roots(spectrum.eigenvalues);
     auto places = uninitialized<Rows>(vectors.rows, vectors.cols);
     parallel_ranges(context, vectors.rows, grain_for(4 * vectors.cols), [&](Range rows) {
         auto own = places.middleRows(rows.begin, rows.size());
@@ -19,7 +19,7 @@ LOWDIM_DEFINE Rows coordinates_of(const KernelSpectrum& spectrum, const Context&
 }
 
 LOWDIM_DEFINE Vector inverse_roots(const Vector& eigenvalues) {
-    return (eigenvalues.array() > 0).select(eigenvalues.array().rsqrt(), 0.0);
+    return (eigenvalues.array() > 0).select(square_roots(eigenvalues.array()).inverse(), 0.0);
 }
 
 LOWDIM_DEFINE void keep_leading(KernelSpectrum& spectrum, Index count) {

@@ -17,7 +17,7 @@ public:
         : w_(w),
           degrees_(degrees),
           masses_(masses),
-          inverse_roots_(masses.cwiseSqrt().cwiseInverse()),
+          inverse_roots_(square_roots(masses).cwiseInverse()),
           edges_(w.rows()),
           local_(w.rows()),
           context_(context) {}
@@ -82,7 +82,7 @@ private:
         constexpr double dense_share = 0.25;
         const std::vector<Id>& members = piece.members;
         const Index n = std::ssize(members);
-        const Vector null = (masses_(members) / piece.mass).cwiseSqrt();
+        const Vector null = square_roots(masses_(members) / piece.mass);
         Index entries = 0;
         for (const Id i : members) entries += edges_[i];
         Eigenpairs pairs;

@@ -150,7 +150,7 @@ LOWDIM_DEFINE ColumnSummary summarize_columns(const Data& x, const Context& cont
     summary.mean = first + offset;
     summary.mean_remainder = offset - (summary.mean - first);
     summary.deviation =
-        (summary.deviation / double(x.rows()) - offset.cwiseAbs2()).cwiseMax(0.0).cwiseSqrt();
+        square_roots((summary.deviation / double(x.rows()) - offset.cwiseAbs2()).cwiseMax(0.0));
     for (Index j = 0; j < x.cols(); ++j)
         if (!std::isfinite(summary.mean[j])) refuse_column(x, j, name);
     return summary;

@@ -29,6 +29,17 @@ constexpr T square(T x) {
     return x * x;
 }
 
+struct SquareRoot {
+    double operator()(double x) const { return std::sqrt(x); }
+};
+
+/// Of each coefficient. With AVX-512, Eigen 3.4's own are inexact, and wrong at both ends of the
+/// range.
+template <class Expression>
+auto square_roots(const Expression& x) {
+    return x.unaryExpr(SquareRoot());
+}
+
 /// Equality under which NaN equals NaN.
 inline bool same_value(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }
 

@@ -118,7 +118,14 @@ struct Vec {
             return of(Eigen::internal::pselect(mask.packet, yes.packet, no.packet));
     }
     friend LOWDIM_INLINE Vec abs(Vec a) { return of(Eigen::internal::pabs(a.packet)); }
-    friend LOWDIM_INLINE Vec sqrt(Vec a) { return of(Eigen::internal::psqrt(a.packet)); }
+    /// Correctly rounded for doubles. Floats, which only move maps, may be a few bits off.
+    friend LOWDIM_INLINE Vec sqrt(Vec a) {
+#ifdef EIGEN_VECTORIZE_AVX512
+        // Eigen 3.4 refines an estimate here, which misses whole roots and makes NaN of infinity.
+        if constexpr (std::is_same_v<T, double>) return of(_mm512_sqrt_pd(a.packet));
+#endif
+        return of(Eigen::internal::psqrt(a.packet));
+    }
     friend LOWDIM_INLINE Vec exp(Vec a) { return of(Eigen::internal::pexp(a.packet)); }
     friend LOWDIM_INLINE Vec log(Vec a) { return of(Eigen::internal::plog(a.packet)); }
 
