@@ -13,6 +13,17 @@ inline constexpr Index bytes_per_step = 64;  // a cache line
 /// A longer product could overflow.
 inline constexpr Index most_bytes = std::numeric_limits<std::int32_t>::max() / square(largest_byte);
 
+#ifdef LOWDIM_NEON
+LOWDIM_INLINE int32x4_t add_byte_products(int32x4_t sums, int8x16_t a, int8x16_t b) {
+#ifdef __ARM_FEATURE_DOTPROD
+    return vdotq_s32(sums, a, b);
+#else
+    // The sum of two products still fits in 16 bits.
+    return vpadalq_s16(sums, vmlal_high_s8(vmull_s8(vget_low_s8(a), vget_low_s8(b)), a, b));
+#endif
+}
+#endif
+
 /// The products of `a` with the first four of `others`, over the steps that begin at some
 /// `offsets`. It can fetch the next four meanwhile.
 template <bool Fetches>
@@ -45,6 +56,20 @@ LOWDIM_INLINE void byte_products(const std::int8_t* a, const std::int8_t* const*
     _mm_storeu_si128(
         reinterpret_cast<__m128i*>(out),
         _mm_add_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1)));
+#elif defined(LOWDIM_NEON)
+    int32x4_t sums[4] = {};
+    for (const Index first : offsets) {
+        if constexpr (Fetches) {
+            LOWDIM_UNROLL for (int r = 4; r < 8; ++r) { prefetch(b[r] + first); }
+        }
+        LOWDIM_UNROLL for (Index c = 0; c < bytes_per_step; c += 16) {
+            const int8x16_t own = vld1q_s8(a + first + c);
+            LOWDIM_UNROLL for (int r = 0; r < 4; ++r) {
+                sums[r] = add_byte_products(sums[r], own, vld1q_s8(b[r] + first + c));
+            }
+        }
+    }
+    vst1q_s32(out, vpaddq_s32(vpaddq_s32(sums[0], sums[1]), vpaddq_s32(sums[2], sums[3])));
 #else
     for (int r = 0; r < 4; ++r) {
         std::int32_t sum = 0;

@@ -17,9 +17,14 @@
 #define LOWDIM_UNROLL
 #endif
 
+// The NEON of 32-bit Arm has no doubles, and half the registers.
+#if defined(EIGEN_VECTORIZE_NEON) && EIGEN_ARCH_ARM64
+#define LOWDIM_NEON
+#endif
+
 namespace lowdim::detail {
 
-#ifdef EIGEN_VECTORIZE_AVX512
+#if defined(EIGEN_VECTORIZE_AVX512) || defined(LOWDIM_NEON)
 inline constexpr bool has_32_registers = true;
 #else
 inline constexpr bool has_32_registers = false;
@@ -131,16 +136,28 @@ struct Vec {
 
     /// A mask as an integer whose bit i is lane i.
     LOWDIM_INLINE unsigned bits() const {
-#if defined(EIGEN_VECTORIZE_AVX) && !defined(EIGEN_VECTORIZE_AVX512)
+#if defined(EIGEN_VECTORIZE_AVX512)
+        if constexpr (std::is_same_v<T, float>)
+            return _mm512_test_epi32_mask(_mm512_castps_si512(packet), _mm512_castps_si512(packet));
+        else
+            return _mm512_test_epi64_mask(_mm512_castpd_si512(packet), _mm512_castpd_si512(packet));
+#elif defined(EIGEN_VECTORIZE_AVX)
         if constexpr (std::is_same_v<T, float>)
             return _mm256_movemask_ps(packet);
         else
             return _mm256_movemask_pd(packet);
-#elif defined(EIGEN_VECTORIZE_AVX512DQ)
+#elif defined(EIGEN_VECTORIZE_SSE2)
         if constexpr (std::is_same_v<T, float>)
-            return _mm512_movepi32_mask(_mm512_castps_si512(packet));
+            return _mm_movemask_ps(packet);
         else
-            return _mm512_movepi64_mask(_mm512_castpd_si512(packet));
+            return _mm_movemask_pd(packet);
+#elif defined(LOWDIM_NEON)
+        constexpr Bits places[] = {1, 2, 4, 8};
+        if constexpr (std::is_same_v<T, float>)
+            return vaddvq_u32(vandq_u32(vreinterpretq_u32_f32(packet), vld1q_u32(places)));
+        else
+            return unsigned(
+                vaddvq_u64(vandq_u64(vreinterpretq_u64_f64(packet), vld1q_u64(places))));
 #else
         T lanes[size];
         store(lanes);
