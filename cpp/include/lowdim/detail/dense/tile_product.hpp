@@ -49,6 +49,7 @@ LOWDIM_INLINE void register_block(const T* const (&a)[R], Index a_step, const T*
             across[v] = Vec<T>::load(b + (v / P * P * depth + v % P) * Vec<T>::size);
         }
         LOWDIM_UNROLL for (int r = 0; r < R; ++r) {
+            if (r == R / 2) keep_loads_below();
             const Vec<T> down = a[r][at];
             LOWDIM_UNROLL for (int v = 0; v < V; ++v) {
                 sums[r][v] = rule.step(sums[r][v], down, across[v]);

@@ -213,6 +213,13 @@ LOWDIM_INLINE Doubles whole_power(Doubles x, int exponent) {
     return power;
 }
 
+/// GCC for Arm hoists loads before it counts registers, and then spills. It moves none past this.
+LOWDIM_INLINE void keep_loads_below() {
+#if defined(LOWDIM_NEON) && EIGEN_COMP_GNUC_STRICT
+    __asm__ volatile("");
+#endif
+}
+
 LOWDIM_INLINE void prefetch([[maybe_unused]] const void* address) {
 #ifdef __GNUC__
     __builtin_prefetch(address);
