@@ -21,7 +21,6 @@ from helpers import run_python
         lowdim.LLE(eigen_solver="dense"),
     ],
 )
-@pytest.mark.skipif(sys.platform == "win32", reason="the free memory is not asked for there")
 def test_work_beyond_the_memory_is_refused_before_it_starts(model, rng):
     with (
         lowdim.profile() as seconds,
@@ -48,7 +47,6 @@ def sparse_eye(n, d):
         lambda: lowdim.linalg.randomized_svd(sparse_eye(10**6, 10**6), 10**5),
     ],
 )
-@pytest.mark.skipif(sys.platform == "win32", reason="the free memory is not asked for there")
 def test_other_large_arrays_are_refused_with_their_size(work):
     with pytest.raises(MemoryError, match=r"needs \d+\.\d GB"):
         work()

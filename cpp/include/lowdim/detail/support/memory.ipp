@@ -12,7 +12,12 @@
 #include <sys/resource.h>
 #include <unistd.h>
 #elif defined(__APPLE__)
-#include <unistd.h>
+#include <mach/mach_host.h>
+#include <mach/mach_init.h>
+#elif defined(_WIN32)
+// As windows.h declares it, whose macros would reach the user's own files from here.
+struct _MEMORYSTATUSEX;
+extern "C" __declspec(dllimport) int __stdcall GlobalMemoryStatusEx(_MEMORYSTATUSEX*);
 #endif
 
 namespace lowdim::detail {
@@ -46,20 +51,43 @@ LOWDIM_DEFINE double container_room(const std::string& membership, const std::st
     return room;
 }
 
-LOWDIM_DEFINE double available_memory() {
 #if defined(__linux__)
+LOWDIM_DEFINE double available_memory() {
     double room = 1024 * number_in("/proc/meminfo", "MemAvailable:", infinity);
     if (rlimit limit; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
         const double mapped = 1024 * number_in("/proc/self/status", "VmSize:", 0);
         room = std::min(room, double(limit.rlim_cur) - mapped);
     }
     return std::max(0.0, std::min(room, container_room()));
-#elif defined(__APPLE__)
-    return double(sysconf(_SC_PHYS_PAGES)) * double(sysconf(_SC_PAGESIZE));
-#else
-    return infinity;
-#endif
 }
+#elif defined(__APPLE__)
+/// Free pages, and the caches that the kernel gives up on demand.
+LOWDIM_DEFINE double available_memory() {
+    static const mach_port_t host = mach_host_self();  // each call would take a reference
+    vm_statistics64_data_t pages;
+    mach_msg_type_number_t count = HOST_VM_INFO64_COUNT;
+    if (host_statistics64(host, HOST_VM_INFO64, reinterpret_cast<host_info64_t>(&pages), &count) !=
+        KERN_SUCCESS)
+        return infinity;
+    // Pages that were read ahead count both as free and as files'.
+    const double unused = double(pages.free_count) - double(pages.speculative_count);
+    const double cached = double(pages.external_page_count) + double(pages.purgeable_count);
+    return (unused + cached) * double(vm_kernel_page_size);
+}
+#elif defined(_WIN32)
+/// Free and standby pages, within what the process may still commit.
+LOWDIM_DEFINE double available_memory() {
+    struct Status {
+        std::uint32_t length, load;
+        std::uint64_t physical, free_physical, commit_limit, free_commit, address_space[3];
+    } status{};
+    status.length = sizeof(status);
+    if (!GlobalMemoryStatusEx(reinterpret_cast<_MEMORYSTATUSEX*>(&status))) return infinity;
+    return double(std::min(status.free_physical, status.free_commit));
+}
+#else
+LOWDIM_DEFINE double available_memory() { return infinity; }
+#endif
 
 LOWDIM_DEFINE bool fits_in_memory(double bytes) {
     return bytes < small_allocation || bytes <= available_memory();
@@ -73,22 +101,25 @@ LOWDIM_DEFINE void require_memory(double bytes, std::string_view work, const cha
     throw OutOfMemory(text.str());
 }
 
-LOWDIM_DEFINE void prefer_huge_pages([[maybe_unused]] void* data,
-                                     [[maybe_unused]] std::size_t bytes) {
-    // A smaller array need not cover a whole, aligned huge page.
-    constexpr std::size_t two_huge_pages = 4 << 20;
-    constexpr std::size_t page = 4096;
-#if defined(__linux__) && defined(MADV_HUGEPAGE)
-    if (bytes < two_huge_pages) return;
-    if (std::align(page, 1, data, bytes)) madvise(data, bytes & ~(page - 1), MADV_HUGEPAGE);
-#endif
+#ifdef __linux__
+/// For the whole pages within some memory. Their size varies on Arm.
+inline void advise(void* data, std::size_t bytes, int advice) {
+    const auto page = std::size_t(sysconf(_SC_PAGESIZE));
+    if (std::align(page, page, data, bytes)) madvise(data, bytes & ~(page - 1), advice);
 }
 
-LOWDIM_DEFINE void discard_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
-#if defined(__linux__)
-    const auto page = std::size_t(sysconf(_SC_PAGESIZE));
-    if (std::align(page, page, data, bytes)) madvise(data, bytes & ~(page - 1), MADV_DONTNEED);
-#endif
+LOWDIM_DEFINE void prefer_huge_pages(void* data, std::size_t bytes) {
+    // A smaller array need not cover a whole, aligned huge page.
+    constexpr std::size_t two_huge_pages = 4 << 20;
+    if (bytes >= two_huge_pages) advise(data, bytes, MADV_HUGEPAGE);
 }
+
+LOWDIM_DEFINE void discard_pages(void* data, std::size_t bytes) {
+    advise(data, bytes, MADV_DONTNEED);
+}
+#else
+LOWDIM_DEFINE void prefer_huge_pages(void*, std::size_t) {}
+LOWDIM_DEFINE void discard_pages(void*, std::size_t) {}
+#endif
 
 }  // namespace lowdim::detail
