@@ -37,7 +37,8 @@ elseif("native" IN_LIST levels)
     set(LOWDIM_CPU_LEVEL 0)
   else()
     try_run(LOWDIM_CPU_LEVEL compiled SOURCE_FROM_CONTENT level.cpp
-            "#include \"${CMAKE_CURRENT_SOURCE_DIR}/bindings/cpu_level.hpp\"\nint main() { return cpu_level(); }")
+            "#include \"${CMAKE_CURRENT_SOURCE_DIR}/bindings/cpu_level.hpp\"\nint main() { return cpu_level(); }"
+            CXX_STANDARD 20)
   endif()
   list(GET known ${LOWDIM_CPU_LEVEL} native)
   list(TRANSFORM levels REPLACE native ${native})
