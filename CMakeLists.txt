@@ -26,6 +26,11 @@ target_sources(lowdim_declarations INTERFACE FILE_SET HEADERS BASE_DIRS cpp/incl
 target_compile_features(lowdim_declarations INTERFACE cxx_std_20)
 target_compile_definitions(lowdim_declarations INTERFACE LOWDIM_COMPILED)
 target_link_libraries(lowdim_declarations INTERFACE Eigen3::Eigen)
+# Eigen's templates make more sections than a Windows object has by default. GCC there also spills
+# wide vectors to a stack that it has not aligned for them.
+target_compile_options(lowdim_declarations INTERFACE
+  $<$<COMPILE_LANG_AND_ID:CXX,MSVC>:/bigobj>
+  "$<$<AND:$<PLATFORM_ID:Windows>,$<COMPILE_LANG_AND_ID:CXX,GNU>>:-Wa,-mbig-obj,-muse-unaligned-vector-move>")
 if(TARGET OpenMP::OpenMP_CXX)
   # An installed copy looks for OpenMP again, with the consumer's compiler.
   target_link_libraries(lowdim_declarations INTERFACE $<BUILD_INTERFACE:OpenMP::OpenMP_CXX>)
