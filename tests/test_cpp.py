@@ -41,7 +41,7 @@ def run(*command, **options):
 
 
 def configure(source, folder, *options):
-    run(*CMAKE, "-S", source, "-B", folder, "-GNinja", f"-DEigen3_ROOT={EIGEN}", *options)
+    return run(*CMAKE, "-S", source, "-B", folder, "-GNinja", f"-DEigen3_ROOT={EIGEN}", *options)
 
 
 def build(source, folder, *options, targets=()):
@@ -185,6 +185,33 @@ def test_ways_to_get_the_target(lines, openmp, tmp_path):
     # The definitions get the flags of the user's target, and the user's own file has none of them.
     assert all("USERS_OWN" in commands[source.name] for source in (ROOT / "cpp/src").iterdir())
     assert "BlockLanczos" not in run("nm", folder / own_object)
+
+
+def fake_eigen(prefix, version):
+    folder = prefix / "share/eigen3/cmake"
+    folder.mkdir(parents=True)
+    (folder / "Eigen3Config.cmake").write_text(
+        f'add_library(Eigen3::Eigen INTERFACE IMPORTED)\nmessage(STATUS "loaded Eigen {version}")\n'
+    )
+    (folder / "Eigen3ConfigVersion.cmake").write_text(f"set(PACKAGE_VERSION {version})\n")
+    return prefix
+
+
+@pytest.mark.parametrize(
+    ("installed", "fetched", "used"),
+    [("3.3.9", "3.4.1", "3.4.1"), ("3.4.0", "5.0.1", "3.4.0"), ("5.0.1", "3.4.1", "5.0.1")],
+)
+def test_the_first_eigen_that_is_new_enough_is_used(installed, fetched, used, tmp_path):
+    options = (
+        f"-DCMAKE_PREFIX_PATH={fake_eigen(tmp_path / 'installed', installed)}",
+        f"-DLOWDIM_EIGEN_HINT={fake_eigen(tmp_path / 'fetched', fetched)}",
+        "-DCMAKE_FIND_USE_CMAKE_SYSTEM_PATH=OFF",
+        "-DCMAKE_FIND_USE_PACKAGE_ROOT_PATH=OFF",
+        "-DCMAKE_DISABLE_FIND_PACKAGE_OpenMP=ON",
+    )
+    for _ in ("at first", "from the cache"):
+        log = configure(ROOT, tmp_path / "build", *options)
+        assert re.findall(r"loaded Eigen (\S+)", log) == [used]
 
 
 def test_an_include_path_is_enough(built):
