@@ -4,10 +4,8 @@ set(LOWDIM_LEVELS "baseline;native" CACHE STRING
     "Instruction sets to build: baseline, avx2, avx512, native (this machine's best), or all")
 option(LOWDIM_WERROR "Treat warnings as errors" OFF)
 
-if(NOT TARGET OpenMP::OpenMP_CXX)
-  message(WARNING "OpenMP was not found, so lowdim will run on one thread")
-endif()
 find_package(pybind11 CONFIG REQUIRED)
+include(share_libomp.cmake)
 
 set(known baseline avx2 avx512)
 if(MSVC)
@@ -66,5 +64,6 @@ foreach(level IN LISTS levels)
   target_compile_options(${module} PRIVATE ${flags_${level}} ${common_flags})
   set_target_properties(${module} PROPERTIES COMPILE_WARNING_AS_ERROR ${LOWDIM_WERROR}
                         VISIBILITY_INLINES_HIDDEN ON)
+  lowdim_share_libomp(${module})
   install(TARGETS ${module} DESTINATION lowdim)
 endforeach()
