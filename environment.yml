@@ -11,4 +11,5 @@ dependencies:
   - ninja
   - scikit-learn>=1.6
   - matplotlib-base
+  - psutil
   - tqdm

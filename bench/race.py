@@ -1,12 +1,12 @@
 """Race lowdim against the installed peers: time, peak memory and the quality of the answer.
 
-Each contender runs in a process of its own, after a warm-up. Memory is read from /proc, so this
-needs Linux.
+Each contender runs in a process of its own, after a warm-up.
 """
 
 import argparse
 import json
 import multiprocessing
+import os
 import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
@@ -17,34 +17,31 @@ from typing import Any
 
 import inputs
 import joblib
+import psutil
 from cases import CASES
 from inputs import Array
+from memory import Sample, growth, sample, samples_until
 from report import plot, table_row
 
 MAIN_CASES = ["pca", "kpca", "mds", "isomap", "lle", "tsne", "umap"]
 
 
-def _megabytes(field: str) -> float:
-    lines = Path("/proc/self/status").read_text().splitlines()
-    return next(int(line.split()[1]) / 1024 for line in lines if line.startswith(field))
-
-
-def contend(case: str, label: str, path: Path, repeats: int) -> tuple[float, float, Array]:
-    """The best time, the first run's memory above the loaded input, and the answer."""
+def contend(case: str, label: str, path: Path, repeats: int) -> tuple[float, list[Sample], Array]:
+    """The best time, the memory before and after the first run, and the answer."""
     warnings.simplefilter("ignore")
     X, run = joblib.load(path), CASES[case].contenders[label]
     # These two compile their searches for many rows at first use.
     rows = {"h2pack": 10_500, "umap-learn": 5000}.get(label, CASES[case].warm_up_rows)
     run(X[:rows, :rows] if CASES[case].data == "symmetric" else X[:rows])
-    Path("/proc/self/clear_refs").write_text("5")
-    resident, memory = _megabytes("VmRSS"), 0.0
+    own = psutil.Process()
+    ends = [sample(own)]
     times: list[float] = []
     while len(times) < repeats and sum(times) < 5:
         start = time.perf_counter()
         answer = run(X)
         times.append(time.perf_counter() - start)
-        memory = memory or _megabytes("VmHWM") - resident
-    return min(times), memory, answer
+        ends.append(sample(own))
+    return min(times), ends[:2], answer
 
 
 def race(case: str, data: str, X: Array, args: argparse.Namespace) -> list[dict[str, Any]]:
@@ -58,11 +55,14 @@ def race(case: str, data: str, X: Array, args: argparse.Namespace) -> list[dict[
                 continue
             result = {"case": case, "data": data, "rows": X.shape[0], "contender": label}
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+                worker = psutil.Process(pool.submit(os.getpid).result())
                 outcome = pool.submit(contend, case, label, path, args.repeats)
+                samples = samples_until(outcome, worker)
             if failure := outcome.exception():
                 result["error"] = f"{type(failure).__name__}: {failure}"
             else:
-                seconds, memory, answer = outcome.result()
+                seconds, ends, answer = outcome.result()
+                memory = growth(samples, *ends)
                 reference = answer if reference is None else reference
                 figures = CASES[case].judge(X, answer.astype(float), reference.astype(float))
                 result |= {"seconds": seconds, "memory_mb": memory, "quality": figures}

@@ -19,6 +19,14 @@ def test_a_race_reports_a_table_json_and_a_plot(tmp_path):
     assert imread(tmp_path / "race.png").std() > 0
 
 
+def test_a_race_measures_memory_that_is_freed_before_the_fit_ends(tmp_path):
+    options = ("--sizes", 5000, "--repeats", 1, "--only", "lowdim", "--out", tmp_path)
+    run_python(ROOT / "bench/race.py", "kpca", *options)
+    (result,) = json.loads((tmp_path / "race.json").read_text())
+    triangle = 8 * 5000**2 / 2 / 2**20
+    assert 0.9 * triangle < result["memory_mb"] < 1.5 * triangle
+
+
 def test_the_neighbour_graph_sparse_counts_and_umap_can_be_raced(tmp_path):
     options = ("--sizes", 300, "--repeats", 1, "--only", "lowdim", "--out", tmp_path)
     run_python(ROOT / "bench/race.py", "knn", "lsa", "umap-topics", *options)
