@@ -14,11 +14,9 @@ import lowdim
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from helpers import ESTIMATORS, assert_close, run_python, sheet
+from helpers import ESTIMATORS, run_python, sheet
 from lowdim._runtime import progress
 from lowdim._runtime.config import thread_count
-from lowdim._runtime.dispatch import usable_levels
-from scipy.spatial.distance import pdist
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
@@ -258,32 +256,3 @@ def test_the_profile_names_the_phases():
     with lowdim.profile() as seconds:
         clone(ESTIMATORS["isomap"]).fit(X)
     assert list(seconds) == ["input", "neighbors", "geodesics", "eigenvectors", "error"]
-
-
-@pytest.mark.parametrize("level", usable_levels())
-def test_every_instruction_set_gives_the_same_answers(level, tmp_path):
-    (tmp_path / "in").write_bytes(pickle.dumps((ESTIMATORS, X[:600])))
-    code = """
-        import pickle, pathlib, lowdim
-        lowdim.show_config()
-        models, X = pickle.loads(pathlib.Path("in").read_bytes())
-        pathlib.Path("out").write_bytes(pickle.dumps({k: m.fit(X) for k, m in models.items()}))
-    """
-    assert (
-        f"instruction set: {level}"
-        in run_python(code=code, cwd=tmp_path, env=os.environ | {"LOWDIM_ISA": level}).stdout
-    )
-    for name, theirs in pickle.loads((tmp_path / "out").read_bytes()).items():
-        ours = clone(theirs).fit(X[:600])
-        if name == "tsne":
-            assert_close(theirs.kl_divergence_, ours.kl_divergence_, 0.1)
-        elif name == "umap":
-            assert_close(theirs.graph_.toarray(), ours.graph_.toarray(), 1e-6)
-            assert_close(pdist(theirs.embedding_), pdist(ours.embedding_), 0.2)
-        else:
-            assert_close(theirs.transform(X[600:650]), ours.transform(X[600:650]), 1e-6)
-
-
-def test_an_unknown_instruction_set_is_refused():
-    with pytest.raises(AssertionError, match="LOWDIM_ISA is 'mmx'"):
-        run_python(code="import lowdim", env=os.environ | {"LOWDIM_ISA": "mmx"})

@@ -66,6 +66,11 @@ PYBIND11_MODULE(LOWDIM_MODULE, m) {
     m.attr("eigen_version") =
         message(EIGEN_WORLD_VERSION, ".", EIGEN_MAJOR_VERSION, ".", EIGEN_MINOR_VERSION);
 #endif
+#ifdef _OPENMP
+    m.attr("has_openmp") = true;
+#else
+    m.attr("has_openmp") = false;
+#endif
     m.attr("vector_bits") = 64 * Eigen::internal::packet_traits<double>::size;
     m.def("default_threads", lowdim::default_threads);
     m.def("available_memory", available_memory);

@@ -6,6 +6,7 @@ from typing import Any
 from ._estimator.types import Array, Context, Matrix
 
 eigen_version: str
+has_openmp: bool
 vector_bits: int
 
 def default_threads() -> int: ...

@@ -27,8 +27,9 @@ def get_cmake_dir() -> str:
 
 
 def show_config() -> None:
-    """Print lowdim's version, Eigen's version, the instruction set in use and the thread count."""
+    """Print the versions, the instruction set in use, whether there is OpenMP, and the threads."""
     print(f"lowdim: {version('lowdim')}")
     print(f"Eigen: {core.eigen_version}")
     print(f"instruction set: {instruction_set} ({core.vector_bits}-bit vectors)")
+    print(f"OpenMP: {'yes' if core.has_openmp else 'no'}")
     print(f"threads: {thread_count()}")

@@ -1,6 +1,7 @@
 """Loads the best copy of the compiled core that this processor can run."""
 
 import os
+import warnings
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -42,6 +43,15 @@ with unbound():
         core = import_module(f"lowdim._core_{instruction_set}")
     # LLVM's runtime counts the processors at its first call.
     core.default_threads()
+
+# pip hides what the build says.
+if not core.has_openmp and allowed_cpus > 1:
+    warnings.warn(
+        "lowdim was built without OpenMP, and runs on one thread. Get it with "
+        "`brew install libomp` on macOS, or `apt install libomp-dev` for Clang, and install lowdim "
+        "again with `--no-cache-dir`.",
+        stacklevel=1,
+    )
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=core.before_fork, after_in_child=core.after_fork_in_child)
