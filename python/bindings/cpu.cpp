@@ -8,5 +8,8 @@ PyMODINIT_FUNC PyInit__cpu() {
         PyModuleDef_HEAD_INIT, "_cpu", nullptr, -1, nullptr, nullptr, nullptr, nullptr, nullptr};
     PyObject* module = PyModule_Create(&definition);
     if (module && PyModule_AddIntConstant(module, "level", cpu_level()) < 0) Py_CLEAR(module);
+#ifdef Py_GIL_DISABLED
+    if (module && PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED) < 0) Py_CLEAR(module);
+#endif
     return module;
 }

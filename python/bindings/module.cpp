@@ -57,7 +57,7 @@ static void after_fork_in_child() { threads_are_lost = !can_pause_threads; }
 
 }  // namespace lowdim::python
 
-PYBIND11_MODULE(LOWDIM_MODULE, m) {
+PYBIND11_MODULE(LOWDIM_MODULE, m, py::mod_gil_not_used()) {
     using namespace lowdim::python;
     py::register_local_exception_translator(translate);
 #ifdef EIGEN_VERSION_STRING
