@@ -12,6 +12,7 @@ from pathlib import Path
 import lowdim
 import numpy as np
 import pytest
+from compare_answers import disagreements
 from helpers import ROOT, assert_close
 from lowdim._runtime.dispatch import instruction_set
 
@@ -231,5 +232,10 @@ def test_the_wheel_carries_every_header():
 
 
 def test_the_core(programs):
-    run(programs / "core_tests", cwd=programs)
     run(programs / "scalar_tests")
+    answers = run(programs / "core_tests", cwd=programs)
+    # .ci/portability compares them across targets.
+    assert disagreements(answers, answers) == []
+    nudged = re.sub(r"(answer: pca: \S+ )(\S+)", lambda m: f"{m[1]}{float(m[2]) + 1e-6}", answers)
+    assert [line.split(":")[0] for line in disagreements(answers, nudged)] == ["pca"]
+    assert disagreements(answers, answers[: len(answers) // 2].rpartition("\n")[0]) != []

@@ -6,8 +6,8 @@ add_subdirectory(../.. lowdim)
 add_library(core STATIC)
 target_link_libraries(core PRIVATE lowdim::lowdim PUBLIC lowdim::declarations)
 
-add_executable(core_tests approximate.cpp methods.cpp models.cpp parts.cpp solvers.cpp tsne.cpp
-               umap.cpp)
+add_executable(core_tests answers.cpp approximate.cpp methods.cpp models.cpp parts.cpp solvers.cpp
+               system.cpp tsne.cpp umap.cpp vectors.cpp)
 target_link_libraries(core_tests PRIVATE core)
 add_executable(kernels ../../bench/native/kernels.cpp)
 target_link_libraries(kernels PRIVATE core)

@@ -8,24 +8,6 @@ using namespace detail;
 
 namespace {
 
-void test_byte_products() {
-    constexpr Index length = 3 * bytes_per_step;
-    const Matrix<int> values = (largest_byte * 3 * Random().matrix(9, length))
-                                   .cast<int>()
-                                   .cwiseMax(-largest_byte)
-                                   .cwiseMin(largest_byte);
-    const Matrix<std::int8_t> bytes = values.cast<std::int8_t>();
-    const std::int8_t* others[8];
-    for (int r = 0; r < 8; ++r) others[r] = &bytes(r, 0);
-    const Id offsets[] = {0, 2 * bytes_per_step};
-    std::int32_t dots[4];
-    byte_products<true>(others[0], others, offsets, dots);
-    for (int r = 0; r < 4; ++r) {
-        const Eigen::RowVectorXi terms = values.row(0).cwiseProduct(values.row(r));
-        CHECK(dots[r] == terms.head(bytes_per_step).sum() + terms.tail(bytes_per_step).sum());
-    }
-}
-
 void test_pool_against_sorting() {
     const Rows values = Random().matrix(1, 99).cwiseAbs();
     CandidatePool pool;
@@ -85,7 +67,6 @@ Data runs(Index rows, Index cols, Index used) {
 }  // namespace
 
 void test_approximate_search() {
-    test_byte_products();
     test_pool_against_sorting();
     test_estimates();
     const Rows x = Random().matrix(400, 3) * Random(1).matrix(3, 70);

@@ -25,6 +25,9 @@ bool throws(Work&& work, const std::string& phrase = "") {
 
 #define CHECK(...) check(__VA_ARGS__, #__VA_ARGS__, __FILE__, __LINE__)
 
+void print_answers();
+void test_vectors();
+void test_system();
 void test_parts();
 void test_solvers();
 void test_models();

@@ -183,6 +183,8 @@ void test_errors() {
 }  // namespace
 
 int main() {
+    test_vectors();
+    test_system();
     test_parts();
     test_solvers();
     test_models();
@@ -195,5 +197,6 @@ int main() {
     test_options();
     test_mixed_summaries();
     test_errors();
+    print_answers();
     return failures > 0;
 }

@@ -1,6 +1,4 @@
 // The pieces that Python cannot reach on their own.
-#include <filesystem>
-#include <fstream>
 #include <lowdim/detail/support/abandonable.hpp>
 #include <lowdim/detail/support/columns.hpp>
 #include <lowdim/detail/support/csr.hpp>
@@ -46,24 +44,6 @@ void test_abandoning_work() {
         [&] { abandonable({.progress = [](const Progress&) { return false; }}, wait); }));
     gate->set_value();
 #endif
-}
-
-void test_container_limits() {
-    const auto root = std::filesystem::current_path() / "cgroup";
-    const auto write = [&](const char* name, const char* text) {
-        std::filesystem::create_directories((root / name).parent_path());
-        std::ofstream(root / name) << text;
-    };
-    write("two", "0::/outer/inner\n");
-    write("outer/memory.max", "5000\n");
-    write("outer/memory.stat", "anon 1000\nfile 3000\nshmem 500\n");
-    write("outer/inner/memory.max", "max\n");
-    CHECK(container_room((root / "two").string(), root.string()) == 3500);
-    write("one", "3:cpu:/\n2:memory:/hidden\n");
-    write("memory/memory.limit_in_bytes", "900\n");
-    write("memory/memory.stat", "rss 5\ntotal_rss 200\ntotal_shmem 50\n");
-    CHECK(container_room((root / "one").string(), root.string()) == 650);
-    CHECK(container_room((root / "none").string(), root.string()) == infinity);
 }
 
 /// The pages in between are never touched, so they take no memory.
@@ -125,6 +105,5 @@ void test_parts() {
     test_a_team_gives_way_on_a_busy_machine();
     test_parallel_for();
     test_abandoning_work();
-    test_container_limits();
     test_offsets_past_32_bits();
 }

@@ -132,11 +132,12 @@ void test_the_filters_rounds() {
 }
 
 void test_small_matrices_skip_the_krylov_solver() {
-    for (const Index n : {200, 300}) {
+    // Wider vectors bring wider blocks, which pay later.
+    for (const Index n : {Index(200), 75 * krylov_block(10)}) {
         const Vector values = (-Eigen::ArrayXd::LinSpaced(n, 0, 30)).exp();
         const Rows a = values.asDiagonal();
         const std::optional<Eigenpairs> pairs = few_eigenpairs(a, 10, {});
-        CHECK(pairs.has_value() == (n == 300));
+        CHECK(pairs.has_value() == (n > 200));
         CHECK(!pairs || pairs->values.isApprox(values.head(10)));
     }
 }
@@ -183,14 +184,6 @@ void test_symmetric_products_read_one_triangle() {
     }
 }
 
-void test_inverse_roots() {
-    Random random;
-    for (int i = 0; i < 5000; ++i) {
-        const double x = std::pow(10, 600 * random.uniform() - 300);
-        CHECK(std::abs(inverse_sqrt(Doubles(x)).first() * std::sqrt(x) - 1) <= 2 * epsilon);
-    }
-}
-
 void test_threads_draw_one_sequence() {
     Random shared(3);
     Random alone(3);
@@ -227,7 +220,6 @@ void test_solvers() {
     test_products_keep_within_their_edges<float>();
     test_products_keep_within_their_edges<double>();
     test_symmetric_products_read_one_triangle();
-    test_inverse_roots();
     test_threads_draw_one_sequence();
     test_threads_join_sets();
 }
