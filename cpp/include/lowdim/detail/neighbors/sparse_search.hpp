@@ -47,7 +47,7 @@ private:
         const Index first = band * band_rows;
         bands_[band].prefetch_entries(sought.rows.columns(sought.row));
         bands_[band].for_each_shared(sought.rows, sought.row, [&](Id j, double own, double other) {
-            overlaps[j - first] += overlap(SquaredRule(), own, other);
+            overlaps[j - first] = add_overlap(SquaredRule(), overlaps[j - first], own, other);
         });
     }
 

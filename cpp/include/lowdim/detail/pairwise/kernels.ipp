@@ -11,8 +11,8 @@ namespace lowdim {
 namespace detail {
 
 inline Pairs dot_products(const Data& a, const Data& b) {
-    if (const auto sparse = sparse_partner(a, b))
-        return shared_sums(*sparse, b, std::multiplies<double>());
+    const auto add = [](double sum, double x, double y) { return multiply_add(x, y, sum); };
+    if (const auto sparse = sparse_partner(a, b)) return shared_sums(*sparse, b, add);
     return accumulated_pairs(a, b, ProductRule<double>());
 }
 

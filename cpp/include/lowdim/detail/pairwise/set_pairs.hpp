@@ -42,7 +42,9 @@ struct SetSizes {
 
 inline SetSizes sparse_set_sizes(const Data& a, const Data& b) {
     const auto counts = [](double x) { return double(x != 0); };
-    const auto both = [](double x, double y) { return double((x != 0) & (y != 0)); };
+    const auto both = [](double sum, double x, double y) {
+        return sum + double((x != 0) & (y != 0));
+    };
     return {row_sums(*a.sparse(), counts), row_sums(*b.sparse(), counts), shared_sums(a, b, both)};
 }
 

@@ -18,16 +18,16 @@ inline std::optional<Data> sparse_partner(const Data& a, const Data& b) {
 }
 
 /// For a few rows, spread out to their full length: in one pass over `b`'s entries.
-template <class Term>
-Pairs scattered_sums(const Data& a, const Data& b, Term term) {
+template <class Add>
+Pairs scattered_sums(const Data& a, const Data& b, Add add) {
     const auto spread = std::make_shared<const Rows>(a.dense());
-    const auto fill = [spread, b, term](Range rows, Range cols, View<double> out) {
+    const auto fill = [spread, b, add](Range rows, Range cols, View<double> out) {
         const SparseView y = *b.sparse();
         for (Index i = rows.begin; i < rows.end; ++i)
             for (Index j = cols.begin; j < cols.end; ++j) {
                 double sum = 0;
                 for (Index e = y.starts[j]; e < y.starts[j + 1]; ++e)
-                    sum += term((*spread)(i, y.indices[e]), y.values[e]);
+                    sum = add(sum, (*spread)(i, y.indices[e]), y.values[e]);
                 out(i - rows.begin, j - cols.begin) = sum;
             }
     };
@@ -35,21 +35,22 @@ Pairs scattered_sums(const Data& a, const Data& b, Term term) {
             Pairs().cost * (1 + double(b.sparse()->entries()) / double(b.rows()))};
 }
 
-/// The sum of `term(x, y)` over the columns that both rows store. It must be 0 where x is.
-template <class Term>
-Pairs shared_sums(const Data& a, const Data& b, Term term) {
+/// The sum by `add(sum, x, y)` over the columns that both rows store. It must add 0 where x is 0.
+template <class Add>
+Pairs shared_sums(const Data& a, const Data& b, Add add) {
     if (is_better_turned(a, b) && 8 * double(a.rows() * a.cols()) < small_allocation)
-        return scattered_sums(a, b, term);
+        return scattered_sums(a, b, add);
     const auto bands = std::make_shared<const std::vector<ColumnIndex>>(
         column_indices(*b.sparse(), tile_size, serial()));
-    const auto fill = [a, bands, term](Range rows, Range cols, View<double> out) {
+    const auto fill = [a, bands, add](Range rows, Range cols, View<double> out) {
         const SparseView x = *a.sparse();
         out.map().setZero();
         for (Index band = cols.begin / tile_size; band * tile_size < cols.end; ++band)
             for (Index i = rows.begin; i < rows.end; ++i) {
                 double* const sums = out.row(i - rows.begin);
                 (*bands)[band].for_each_shared(x, i, [&](Id j, double own, double other) {
-                    if (j >= cols.begin && j < cols.end) sums[j - cols.begin] += term(own, other);
+                    if (j >= cols.begin && j < cols.end)
+                        sums[j - cols.begin] = add(sums[j - cols.begin], own, other);
                 });
             }
     };
@@ -93,13 +94,13 @@ LOWDIM_INLINE double term_of(const Rule& rule, double x, double y) {
     return rule.step(0.0, x, y).first();
 }
 
-/// How much less a column adds when both rows have it than if each had it alone.
+/// Adds to `sum` how much less a column gives when both rows have it than if each had it alone.
 template <class Rule>
-LOWDIM_INLINE double overlap(const Rule& rule, double x, double y) {
+LOWDIM_INLINE double add_overlap(const Rule& rule, double sum, double x, double y) {
     if constexpr (std::is_same_v<Rule, SquaredRule>)
-        return 2 * x * y;
+        return multiply_add(2 * x, y, sum);
     else
-        return (term_of(rule, x, 0) + term_of(rule, 0, y)) - term_of(rule, x, y);
+        return sum + ((term_of(rule, x, 0) + term_of(rule, 0, y)) - term_of(rule, x, y));
 }
 
 /// A smaller share of a sum has lost three digits.
@@ -117,8 +118,8 @@ LOWDIM_INLINE double less_overlap(double alone, double shared, SparseView a, Ind
 template <class Rule>
 Pairs sparse_sums(const Data& a, const Data& b, Rule rule) {
     const auto alone = [&](double x) { return term_of(rule, x, 0); };
-    const Pairs overlaps =
-        shared_sums(a, b, [rule](double x, double y) { return overlap(rule, x, y); });
+    const Pairs overlaps = shared_sums(
+        a, b, [rule](double sum, double x, double y) { return add_overlap(rule, sum, x, y); });
     return overlaps.then(
         [a, b, rule, left = row_sums(*a.sparse(), alone), right = row_sums(*b.sparse(), alone)](
             Range rows, Range cols, View<double> out) {

@@ -172,6 +172,16 @@ struct Vec {
 using Doubles = Vec<double>;
 using Floats = Vec<float>;
 
+/// a * b + c, for sums that must have the same bits in several loops. Left to itself, a compiler
+/// fuses the two steps in one loop and not in another.
+LOWDIM_INLINE double multiply_add(double a, double b, double c) {
+#if defined(EIGEN_VECTORIZE_FMA) || defined(LOWDIM_NEON)
+    return std::fma(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
 /// 1 / sqrt(x), for x that is positive, finite and not subnormal.
 LOWDIM_INLINE Doubles inverse_sqrt(Doubles x) {
 #ifdef EIGEN_VECTORIZE_AVX512
