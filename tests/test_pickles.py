@@ -46,6 +46,15 @@ def test_a_stored_tsne_can_go_on(version):
     assert model.n_iter_ > steps and model.kl_divergence_ < 1.01 * divergence
 
 
+@pytest.mark.parametrize("version", range(7, FORMAT_VERSION + 1))
+def test_a_stored_pause_goes_on(version):
+    with gzip.open(FOLDER / f"format-{version}-inputs.pkl.gz") as file:
+        model = pickle.load(file)[0][-1][0]
+    assert model.stop_reason_ == "callback" and model._model.pause.may_reuse_repulsion
+    divergence = model.kl_divergence_
+    assert model.fit(sheet(30)[0]).kl_divergence_ < divergence
+
+
 def test_the_current_format_is_the_stored_one():
     """If this fails, raise FORMAT_VERSION, add a migration and run store_pickles.py."""
 

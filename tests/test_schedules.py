@@ -6,7 +6,7 @@ from helpers import nearest
 from lowdim import TSNE, UMAP
 from lowdim.metrics import neighbor_recall
 from lowdim.neighbors import knn
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_digits, make_blobs
 
 
 def make(kind, n):
@@ -130,6 +130,20 @@ def test_a_sparse_map_of_clumps_does_not_stop_early():
     X = make("digits", 450)[np.arange(4500) % 450]
     on_mesh, on_tree = (TSNE(angle=angle).fit(X).kl_divergence_ for angle in (0.5, 0.39))
     assert on_mesh < 1.05 * on_tree
+
+
+@pytest.mark.parametrize("distinct", range(410, 510, 10))
+def test_swinging_clumps_are_not_taken_for_convergence(distinct):
+    """On these maps the swings undo the gain of steps 450 to 500, at times almost exactly."""
+    X = make("digits", distinct)[np.arange(10 * distinct) % distinct]
+    assert TSNE().fit(X).n_iter_ > 700
+
+
+def test_small_clusters_are_as_sharp_where_the_repulsion_is_reused_to_the_end():
+    X = make_blobs(20_000, 20, centers=500, random_state=0)[0]
+    below, above = (TSNE().fit(rows) for rows in (X[:-1], X))
+    assert above.kl_divergence_ < 1.05 * below.kl_divergence_
+    assert neighbor_recall(X, above.embedding_) > neighbor_recall(X[:-1], below.embedding_) - 0.01
 
 
 @pytest.mark.parametrize("offset", [0, 1e3])

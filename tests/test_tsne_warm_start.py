@@ -9,6 +9,7 @@ from helpers import assert_close, blobs
 from lowdim import TSNE
 from lowdim.manifold import tsne_affinities
 from sklearn.base import clone
+from sklearn.datasets import make_blobs
 from tsne_reference import affinities, divergence
 
 X, LABELS = blobs(150)
@@ -59,6 +60,15 @@ def test_so_does_one_whose_rate_has_been_halved(rng):
         halvings.append(model._model.pause.halvings)
     assert max(halvings) > 0
     assert_same_run(model, TSNE(perplexity=80).fit(rows))
+
+
+@pytest.mark.parametrize(("clusters", "swings"), [(1, False), (100, True)])
+def test_and_one_whose_tight_clumps_have_ended_the_reuse_of_repulsion(clusters, swings):
+    rows = make_blobs(4100, 10, centers=clusters, random_state=0)[0]
+    model = TSNE(callback=lambda step, *_: step == 450, warm_start=True).fit(rows)
+    model = pickle.loads(pickle.dumps(model.set_params(callback=None)))
+    assert model._model.pause.may_reuse_repulsion != swings
+    assert_same_run(model.fit(rows), TSNE().fit(rows))
 
 
 def test_a_later_run_can_pause_too():

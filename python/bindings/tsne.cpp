@@ -34,11 +34,11 @@ static void bind_tsne_affinities(py::module_& m) {
 
 static void bind_tsne_pause(py::module_& m) {
     using Self = TsnePause;
-    bind_record<Self>(
-        m, "TsnePause",
-        {LOWDIM_FIELD(first_step), LOWDIM_FIELD(earlier_exaggeration), LOWDIM_FIELD(velocity),
-         LOWDIM_FIELD(gains), LOWDIM_FIELD(halvings), LOWDIM_FIELD(least_divergence),
-         LOWDIM_FIELD(best_step), LOWDIM_FIELD(ending), LOWDIM_FIELD(entropy)});
+    bind_record<Self>(m, "TsnePause",
+                      {LOWDIM_FIELD(first_step), LOWDIM_FIELD(earlier_exaggeration),
+                       LOWDIM_FIELD(velocity), LOWDIM_FIELD(gains), LOWDIM_FIELD(halvings),
+                       LOWDIM_FIELD(may_reuse_repulsion), LOWDIM_FIELD(least_divergence),
+                       LOWDIM_FIELD(best_step), LOWDIM_FIELD(ending), LOWDIM_FIELD(entropy)});
 }
 
 static void bind_tsne_model(py::module_& m) {

@@ -60,7 +60,7 @@ void test_mesh() {
 void test_rates_of_huge_maps() {
     const TsneSchedule schedule;
     const auto rate_per_row = [&](Index rows) {
-        return TsnePlan(schedule, rows, 0, 1).at(500, 0).rate / double(rows);
+        return TsnePlan(schedule, rows, 0, 1).at(500).rate / double(rows);
     };
     CHECK(rate_per_row(10'000) == 0.5 && rate_per_row(250'000) == 0.5);
     CHECK(rate_per_row(260'000) > 0.5 && rate_per_row(990'000) < 1);

@@ -100,7 +100,8 @@ struct TsnePause {
     Index first_step = 0;             ///< That of the run, which may have followed others.
     double earlier_exaggeration = 1;  ///< That of the run before it.
     Matrix<float> velocity = {}, gains = {};
-    Index halvings = 0;  ///< Of the automatic rate.
+    Index halvings = 0;               ///< Of the automatic rate.
+    bool may_reuse_repulsion = true;  ///< Until that makes the map swing.
     double least_divergence = detail::infinity;
     Index best_step = 0;
     TsneStop ending = TsneStop::max_iter;  ///< Another if the run would have ended here anyway.

@@ -86,6 +86,11 @@ def to_format_7(state: Fields) -> Fields:
     return state | {"_model": state["_model"] | added}
 
 
+def to_format_8(state: Fields) -> Fields:
+    """A paused t-SNE run says whether it still reuses its repulsion. All the earlier ones did."""
+    return _with_fields(state, "TsnePause", may_reuse_repulsion=True)
+
+
 def _with_fields(state: Fields, record: str, **fields: Any) -> Fields:
     """Adds the `fields` to each record of this kind, at any depth."""
     migrated = {

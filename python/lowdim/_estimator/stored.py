@@ -8,7 +8,7 @@ from .records import plain, revived
 from .types import Fields
 
 #: Raise this when the stored state changes, and add a step to `_MIGRATIONS`.
-FORMAT_VERSION = 7
+FORMAT_VERSION = 8
 _MIGRATIONS = {
     1: migrations.to_format_2,
     2: migrations.to_format_3,
@@ -16,6 +16,7 @@ _MIGRATIONS = {
     4: migrations.to_format_5,
     5: migrations.to_format_6,
     6: migrations.to_format_7,
+    7: migrations.to_format_8,
 }
 
 #: Pickles name a class, or a step of a Dask graph, by the module that it was in at the time.

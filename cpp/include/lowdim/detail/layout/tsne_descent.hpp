@@ -35,7 +35,7 @@ public:
             is_paused = ++step_ % check_interval == 0 && !check(here);
         }
         model.kl_divergence = objective_.divergence(y_, true, context.phase("divergence"));
-        model.learning_rate = plan_.at(plan_.first(), 0).rate;
+        model.learning_rate = plan_.at(plan_.first()).rate;
         model.iterations = step_;
         model.stop = is_paused ? TsneStop::callback : state_.ending;
         model.embedding = in_given_order(y_).cast<double>();
@@ -64,7 +64,7 @@ private:
             state_.velocity.setZero(y_.rows(), y_.cols());
             state_.gains.setOnes(y_.rows(), y_.cols());
         }
-        const StepSettings now = plan_.at(step_, state_.halvings);
+        const StepSettings now = plan_.at(step_, state_);
         if (step_ > 0 && step_ == plan_.first()) shrink_to_fit(now.exaggeration, context);
         if (step_ % round_steps == 0 || is_first) keep_resolved(context);
         if (now.repulsion_steps > 0 || is_first)
@@ -129,6 +129,12 @@ private:
     void judge(double kl, double gradient_norm) {
         const double best = state_.least_divergence;
         if (gradient_norm <= schedule_.min_grad_norm) state_.ending = TsneStop::small_gradient;
+        if (swings_by_reuse(best - kl)) {
+            state_.may_reuse_repulsion = false;
+            // The swings hide what was gained, and would pass for a stall.
+            count_progress_from(kl);
+            return;
+        }
         if (kl >= best && step_ - state_.best_step > schedule_.n_iter_without_progress)
             state_.ending = TsneStop::no_progress;
         const bool stalled = !schedule_.learning_rate && best - kl < plan_.least_gain() * kl;
@@ -137,17 +143,32 @@ private:
             ++state_.halvings;
         else if (stalled && kl <= best)
             state_.ending = TsneStop::converged;
-        if (kl < best) {
-            state_.least_divergence = kl;
-            state_.best_step = step_;
-        }
+        if (kl < best) count_progress_from(kl);
     }
 
-    /// Whether the points only swing about their places. The sum is the change in the divergence
-    /// that the last step's moves would make one by one; settling maps stay below half the limit.
+    void count_progress_from(double kl) {
+        state_.least_divergence = kl;
+        state_.best_step = step_;
+    }
+
+    /// The change in the divergence that the last step's moves would make one by one.
+    double unrest() const {
+        return gradient_.cwiseProduct(state_.velocity).cast<double>().lpNorm<1>();
+    }
+
+    /// Whether the points only swing about their places. Settling maps stay below half the limit.
     bool is_restless() const {
         constexpr double most_unrest = 0.025;
-        return gradient_.cwiseProduct(state_.velocity).cast<double>().lpNorm<1>() > most_unrest;
+        return unrest() > most_unrest;
+    }
+
+    /// Within a tight clump the repulsion changes too fast to be reused. Then little of the points'
+    /// movement since the last check has gone into the `gain`.
+    bool swings_by_reuse(double gain) const {
+        // Smooth maps have a third or more, and noise an eighth. A false alarm costs only time.
+        constexpr double least_useful_share = 0.1;
+        return state_.may_reuse_repulsion && plan_.reuses_repulsion(step_ - 1) &&
+               gain < least_useful_share * check_interval * unrest();
     }
 
     /// A coordinate's gain grows while it keeps moving downhill, and shrinks when it overshoots.

@@ -1,5 +1,6 @@
 // What each step of a t-SNE run does: its exaggeration, rate and momentum, and which forces it
-// evaluates. All of it follows from the step's number, so a run can be taken up anywhere.
+// evaluates. All of it follows from the step's number and a `TsnePause`, so a run can be taken up
+// anywhere.
 #pragma once
 
 #include "lowdim/tsne.hpp"
@@ -55,26 +56,32 @@ public:
         return last * std::pow(start / last, easing_left(step));
     }
 
-    /// `halvings` counts how often the map was found restless.
-    StepSettings at(Index step, Index halvings) const {
+    /// The `state` says what the run has done so far against swings.
+    StepSettings at(Index step, const TsnePause& state = {}) const {
         const bool is_late = step >= late_;
         const double factor = exaggeration(step);
         StepSettings now{factor, schedule_.learning_rate.value_or(0),
                          is_late ? late_momentum : early_momentum};
         if (!schedule_.learning_rate) {
-            now.rate = std::ldexp(stable_rate(factor, is_late), -int(halvings));
+            now.rate = std::ldexp(stable_rate(factor, is_late), -int(state.halvings));
             // A longer step would jump over the neighbours, past which the kernel no longer pulls.
             constexpr float neighbor_distance = 3;
             now.longest_step = neighbor_distance;
-            if (is_late && halvings == 0)
+            if (is_late && state.halvings == 0)
                 now.momentum =
                     std::lerp(settling_momentum(), late_momentum, float(easing_left(step)));
             if (!is_late && now.rate > least_rate) now.momentum = late_momentum;
         }
         const Refreshes refreshes = is_late ? late_refreshes(step, now) : early_refreshes(now);
-        now.repulsion_steps = served_steps(step % round_steps, refreshes.repulsion);
+        if (state.may_reuse_repulsion)
+            now.repulsion_steps = served_steps(step % round_steps, refreshes.repulsion);
         now.light_edge_steps = served_steps(step % round_steps, refreshes.light_edges);
         return now;
+    }
+
+    /// Whether some steps around this one of the last phase share a repulsion, if they may.
+    bool reuses_repulsion(Index step) const {
+        return late_refreshes(step, at(step)).repulsion < all;
     }
 
     /// The share of the divergence that the steps between two checks must remove. A larger map
