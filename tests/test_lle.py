@@ -45,6 +45,18 @@ def test_many_components_of_high_dimensional_data(solver, rng):
     assert_orthonormal(Y)
 
 
+#: Past 12 components the filter takes wide passes. On 181 rows it then forms its whole matrix,
+#: whose last columns fill no pass.
+@pytest.mark.parametrize(("n", "k"), [(400, 12), (400, 13), (181, 13)])
+def test_the_filter_at_each_width(n, k, rng):
+    X = rng.normal(size=(n, 15))
+    options = {"n_neighbors": 10, "n_components": k}
+    Y, error = locally_linear_embedding(X, eigen_solver="chebyshev", **options)
+    expected = manifold.locally_linear_embedding(X, eigen_solver="dense", **options)
+    assert_close(error, expected[1], 1e-7)
+    assert_close_up_to_signs(Y, expected[0], 1e-4)
+
+
 @pytest.mark.parametrize("method", METHODS[1:])
 def test_recovers_flat_coordinates(method):
     X, flat = sheet(4000)

@@ -9,11 +9,13 @@ namespace lowdim::detail {
 Rows centered(ConstView vectors, const Context& context);
 
 /// Wide blocks run faster per vector, but need more vectors, which only many wanted pairs repay.
-/// Up to the width of a vector they cost nothing.
-inline Index krylov_block(Index k) {
+inline Index least_krylov_block(Index k) {
     constexpr Index few_pairs = 12;
-    return std::max(k <= few_pairs ? 4 : 8, Doubles::size);
+    return k <= few_pairs ? 4 : 8;
 }
+
+/// With a dense matrix, the columns up to the width of a vector cost nothing.
+inline Index krylov_block(Index k) { return std::max<Index>(least_krylov_block(k), Doubles::size); }
 
 /// The size of the basis. With fewer steps between restarts, each loses too much of the progress.
 inline Index krylov_capacity(Index k, Index block) {

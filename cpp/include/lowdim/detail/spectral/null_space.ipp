@@ -21,7 +21,7 @@ LOWDIM_DEFINE void require_dense_null_space(Index n, Index k) {
 }
 
 /// About the work per stored entry, in operations of a matrix product: of the two triangular
-/// solves and of a sparse product; and of a step of the filter, for a whole vector of columns.
+/// solves and of a sparse product; and of a step of the filter, for its least width of columns.
 inline constexpr double solve_cost = 20;
 inline constexpr double sparse_product_cost = 12;
 inline constexpr double filter_cost = 64;
@@ -103,10 +103,11 @@ public:
         const bool through_b = b.rows > 0 && 2 * b.entries() < m.entries();
         const ChebyshevFilter filter(through_b ? b : SparseView(), through_b ? transposed : m,
                                      diffusion_order(m, phase), highest, phase);
-        const double width = double(krylov_block(k_));
+        const Index block = least_krylov_block(k_);
+        const double width = double(block);
         for (FilterRounds round(highest); round.can_go_on();) {
             const double cost =
-                filter_cost * double(filter.entries() * round.degree()) / Doubles::size;
+                filter_cost * double(filter.entries() * round.degree()) / ChebyshevFilter::narrow;
             // No round converges in fewer.
             constexpr double fewest_steps = 10;
             if (fewest_steps * width * cost > budget) break;
@@ -115,6 +116,7 @@ public:
                     filter.apply(without_null(x, c), round.cut(), round.degree(), c), c);
             };
             KrylovOptions options = options_;
+            options.block_size = block;
             options.max_restarts = round.restarts(options_.max_restarts);
             options.max_cost = budget;
             const KrylovResult result = try_krylov({n_, apply, cost}, k_, options, phase);

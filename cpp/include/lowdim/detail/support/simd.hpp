@@ -30,10 +30,12 @@ inline constexpr bool has_32_registers = true;
 inline constexpr bool has_32_registers = false;
 #endif
 
-template <class T>
+/// The widest vector whose size divides `Span`. One that is narrower than the machine's has only
+/// whole loads and stores, and arithmetic.
+template <class T, int Span = Eigen::internal::packet_traits<T>::size>
 struct Vec {
-    using Packet = typename Eigen::internal::packet_traits<T>::type;
-    static constexpr int size = Eigen::internal::packet_traits<T>::size;
+    using Packet = typename Eigen::internal::find_best_packet<T, Span>::type;
+    static constexpr int size = Eigen::internal::unpacket_traits<Packet>::size;
     using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
     Packet packet;
 
