@@ -10,7 +10,7 @@ build_tests() {
     cmake --build "$name" --target core_tests --parallel "$(nproc)" -- --quiet
 }
 
-# False alarms of GCC 12, in Eigen and in its own AVX-512 header, and its notes on older releases.
+# False alarms of GCC 12, in Eigen and in its own AVX-512 header.
 gcc_flags="-Wno-use-after-free -Wno-maybe-uninitialized -Wno-uninitialized"
 
 # agrees_with_avx2 COMMAND: runs the tests, and holds their answers against this machine's.
