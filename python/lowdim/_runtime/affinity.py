@@ -8,6 +8,14 @@ from contextlib import contextmanager
 from threadpoolctl import ThreadpoolController
 
 _BINDING_VARIABLES = ("OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY")
+_IS_BOUND = any(map(os.getenv, _BINDING_VARIABLES))
+
+
+def within_mask(cpus: int) -> int:
+    """No more than this thread may run on now. LLVM's runtime counts them only once."""
+    if _IS_BOUND or not hasattr(os, "sched_getaffinity"):
+        return cpus
+    return min(cpus, len(os.sched_getaffinity(0)))
 
 
 def _cpus_of_places() -> set[int]:
@@ -29,7 +37,7 @@ def unbound() -> Iterator[None]:
     scikit-learn brings a runtime of its own, which binds the thread as it loads. lowdim's runtime
     would then take that one processor for all there are.
     """
-    if not (hasattr(os, "sched_setaffinity") and any(map(os.getenv, _BINDING_VARIABLES))):
+    if not (hasattr(os, "sched_setaffinity") and _IS_BOUND):
         yield
         return
     bound = os.sched_getaffinity(0)

@@ -4,13 +4,14 @@ from importlib.metadata import version
 from pathlib import Path
 
 from .._estimator.rules import N_JOBS
+from .affinity import within_mask
 from .dispatch import allowed_cpus, core, instruction_set
 
 
 def thread_count(n_jobs: int | None = None) -> int:
     """All the threads that the process may use; at most `n_jobs`; or, for -k, all but k - 1."""
     N_JOBS.check("n_jobs", n_jobs)
-    available = min(core.default_threads(), allowed_cpus)
+    available = within_mask(min(core.default_threads(), allowed_cpus))
     if n_jobs is None:
         return available
     return int(min(n_jobs, available) if n_jobs > 0 else max(available + 1 + n_jobs, 1))
