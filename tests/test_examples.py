@@ -3,12 +3,14 @@
 import os
 import re
 import textwrap
+from importlib.metadata import version
 
 import ase.build
 import numpy as np
 import pytest
 from helpers import ROOT, run_python
 from matplotlib.image import imread
+from packaging.version import Version
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXPECTED = {
@@ -26,8 +28,10 @@ EXPECTED = {
 
 
 def run_example(name, folder, *arguments):
-    # Compiling scanpy's own functions would take a minute.
-    env = os.environ | {"MPLBACKEND": "Agg", "PYTHONUTF8": "1", "NUMBA_DISABLE_JIT": "1"}
+    env = os.environ | {"MPLBACKEND": "Agg", "PYTHONUTF8": "1"}
+    # Compiling scanpy's own functions takes a minute. From 1.13 they run in no other way.
+    if Version(version("scanpy")) < Version("1.13"):
+        env["NUMBA_DISABLE_JIT"] = "1"
     printed = run_python(ROOT / f"docs/examples/{name}.py", *arguments, cwd=folder, env=env).stdout
     assert imread(folder / f"{name}.png").std() > 0
     return printed

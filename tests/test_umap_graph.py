@@ -212,7 +212,7 @@ def test_rows_at_the_disconnection_distance_are_no_neighbours(limit, edges):
 
 
 def test_sets_that_share_nothing_are_no_neighbours():
-    sets = sp.block_diag([np.triu(np.ones((5, 5)))] * 4).toarray()
+    sets = np.kron(np.eye(4), np.triu(np.ones((5, 5))))
     assert not graph_of(sets, metric="jaccard")[:5, 5:].any()
     assert graph_of(sets, metric="jaccard", disconnection_distance=np.inf)[:5, 5:].any()
 
