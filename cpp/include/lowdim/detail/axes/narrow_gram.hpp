@@ -2,6 +2,8 @@
 // takes about as long as fetching its rows, so the next ones are fetched while it runs.
 #pragma once
 
+#include <span>
+
 #include "lowdim/detail/support/simd.hpp"
 
 namespace lowdim::detail {

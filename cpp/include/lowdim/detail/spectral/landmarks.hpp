@@ -3,6 +3,7 @@
 // rows then finds the axes and the eigenvalues of the whole.
 #pragma once
 
+#include "lowdim/detail/pairwise/pairs.hpp"
 #include "lowdim/spectrum.hpp"
 
 namespace lowdim::detail {
