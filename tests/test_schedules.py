@@ -164,14 +164,25 @@ def test_an_exaggerated_map_is_as_good_as_with_a_plain_rate(exaggeration, n):
     assert automatic > plain - 0.015
 
 
-@pytest.mark.parametrize("dims", [1, 2])
-def test_a_map_with_hubs_settles(dims):
-    X = make("noise", 2200)
+@pytest.mark.parametrize(("dims", "seed"), [(1, 0), (2, 0), (2, 1), (2, 2), (2, 9)])
+def test_a_map_with_hubs_settles(dims, seed):
+    X = np.random.default_rng(seed).normal(size=(2200, 50))
     assert np.bincount(nearest(X, 30)[1].ravel()).max() > 300
     automatic, plain = (
         TSNE(dims, perplexity=80, learning_rate=rate).fit(X).kl_divergence_ for rate in ("auto", 50)
     )
     assert automatic < 1.01 * plain
+
+
+@pytest.mark.parametrize(
+    ("X", "perplexity"),
+    [(make_blobs(100, 10, centers=2, random_state=0)[0], 80), (make("noise", 10_000), 30)],
+    ids=["beside a tiny divergence", "beside a large map's least gain"],
+)
+def test_slight_swings_leave_the_rate_alone(X, perplexity):
+    last_check = TSNE(perplexity=perplexity).fit(X).n_iter_ + 1
+    model = TSNE(perplexity=perplexity, callback=lambda step, *_: step == last_check).fit(X)
+    assert model._model.pause.halvings == 0
 
 
 #: The samples reach their most at 256 rows and their fewest at 4,096. Past 1,000 rows the graph is

@@ -139,7 +139,7 @@ private:
             state_.ending = TsneStop::no_progress;
         const bool stalled = !schedule_.learning_rate && best - kl < plan_.least_gain() * kl;
         // Hubs, as in noise of many dimensions, are stiffer than the rate allows for.
-        if (stalled && is_restless())
+        if (stalled && is_restless(kl))
             ++state_.halvings;
         else if (stalled && kl <= best)
             state_.ending = TsneStop::converged;
@@ -156,10 +156,15 @@ private:
         return gradient_.cwiseProduct(state_.velocity).cast<double>().lpNorm<1>();
     }
 
-    /// Whether the points only swing about their places. Settling maps stay below half the limit.
-    bool is_restless() const {
+    /// Whether the points swing about their places, by enough to matter beside the least gain.
+    bool is_restless(double kl) const {
+        // Calming them gains up to about three times the unrest.
+        constexpr double share_of_least_gain = 0.5;
+        // A tiny divergence is not worth a lower rate, and wide swings blur a map of any size.
+        constexpr double harmless_unrest = 0.003;
         constexpr double most_unrest = 0.025;
-        return unrest() > most_unrest;
+        const double limit = share_of_least_gain * plan_.least_gain() * kl;
+        return unrest() > std::clamp(limit, harmless_unrest, most_unrest);
     }
 
     /// Within a tight clump the repulsion changes too fast to be reused. Then little of the points'
